@@ -18,17 +18,21 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   DEPENDENCIES geometry_msgs sensor_msgs shape_msgs std_msgs
 )
 
+# CMake will not export NumPy's headers from a virtual environment inside this folder, and no
+# other package needs them from here.
+if(TARGET ${PROJECT_NAME}__rosidl_generator_py)
+  set_property(TARGET ${PROJECT_NAME}__rosidl_generator_py PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
+endif()
+
 ament_python_install_package(spovt_model)
 
 # The generated messages already are a Python package named spovt_ros: these modules join it.
-# In the source tree, spovt_ros/config and spovt_ros/interfaces are links to config and msg.
 ament_get_python_install_dir(python_dir)
-install(DIRECTORY spovt_ros/ DESTINATION ${python_dir}/spovt_ros
-  PATTERN "spovt_ros/__init__.py" EXCLUDE
-  PATTERN "spovt_ros/config" EXCLUDE
-  PATTERN "spovt_ros/interfaces" EXCLUDE
-  PATTERN "*.pyc" EXCLUDE
-)
+file(GLOB modules CONFIGURE_DEPENDS spovt_ros/*.py)
+list(FILTER modules EXCLUDE REGEX "/__init__.py$")
+install(FILES ${modules} DESTINATION ${python_dir}/spovt_ros)
+install(DIRECTORY spovt_ros/bag DESTINATION ${python_dir}/spovt_ros OPTIONAL PATTERN "*.pyc" EXCLUDE)
+# In the source tree, these two are links.
 install(DIRECTORY config/ DESTINATION ${python_dir}/spovt_ros/config)
 install(DIRECTORY msg/ DESTINATION ${python_dir}/spovt_ros/interfaces)
 

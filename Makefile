@@ -15,8 +15,8 @@ ACTIVATE := SPOVT_SUFFIX=$(SUFFIX) source scripts/activate
 build: $(VENV)/.installed libraries
 	source $(VENV)/bin/activate && \
 	AMENT_PREFIX_PATH="$$VIRTUAL_ENV" CMAKE_PREFIX_PATH="$$VIRTUAL_ENV" \
-	colcon build --symlink-install --build-base build$(SUFFIX) --install-base install$(SUFFIX) \
-		--cmake-args -Wno-dev -DCMAKE_BUILD_TYPE=Release
+	colcon --log-level error build --symlink-install --build-base build$(SUFFIX) --install-base install$(SUFFIX) \
+		--cmake-args -Wno-author -DCMAKE_BUILD_TYPE=Release
 
 demo: build
 	$(ACTIVATE) && python -m spovt_ros.demo
@@ -53,6 +53,6 @@ $(VENV)/pyvenv.cfg: | $(UV)
 # The ROS wheels name include folders of the machine that built them, which would stop CMake.
 $(VENV)/.installed: requirements$(SUFFIX).txt pyproject.toml | $(VENV)/pyvenv.cfg $(UV)
 	$(UV) pip install --python $(VENV) --requirements $< --editable .
-	sed -i '\|INTERFACE_INCLUDE_DIRECTORIES "/opt/python/|d' \
+	sed -i 's|\(INTERFACE_INCLUDE_DIRECTORIES "\)/opt/python/[^"]*|\1|' \
 		$(VENV)/share/*/cmake/export_*__rosidl_generator_pyExport.cmake
 	touch $@

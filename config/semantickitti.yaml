@@ -1,7 +1,7 @@
-# LiDAR scans with SemanticKITTI's labels, in the sensor's frame. docs/node.md lists all parameters.
+# LiDAR scans with SemanticKITTI's labels. docs/node.md lists all parameters.
 /**:
   ros__parameters:
-    label_field: label               # class + (instance << 16)
-    classes: ["10=car", "252=car"]   # car, moving car
-    stray_instance: 0
-    up: [0.0, 0.0, 1.0]
+    labels:
+      encoding: packed                 # class + (instance << 16)
+      field: label
+      classes: ["10=car", "252=car"]   # car, moving car
