@@ -1,0 +1,12 @@
+"""`spovt train`."""
+
+from spovt_model.training.config import TrainConfig
+
+Options = TrainConfig
+
+
+def run(options: Options) -> None:
+    from spovt_model.training.loop import MODEL, train
+
+    train(options)
+    print(f"The best model is {options.out / MODEL}")

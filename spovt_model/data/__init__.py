@@ -1,0 +1,1 @@
+"""Shapes to learn from, and simulated sensors that look at them."""

@@ -1,0 +1,1 @@
+"""Neighbours, sampling, frames and meshes."""
