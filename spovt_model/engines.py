@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import batched
+from itertools import batched, pairwise
 from threading import Lock
 from typing import Any, Protocol
 
@@ -40,7 +40,7 @@ class CpuEngine:
         if count <= 1:
             return work(items) if items else []
         ends = [len(items) * index // count for index in range(count + 1)]
-        chunks = [items[start:end] for start, end in zip(ends, ends[1:], strict=False)]
+        chunks = [items[start:end] for start, end in pairwise(ends)]
         return [result for results in self.pool.map(work, chunks) for result in results]
 
     @torch.inference_mode()

@@ -31,10 +31,11 @@ def estimate(model: Model, views: Views) -> tuple[Tensor, Tensor]:
     return _flat(guess.pose()), guess.front_probability()
 
 
-def locate(model: Model, views: Views, known: Pose) -> tuple[Tensor, Pose]:
-    """The farthest-point sample, and each pose: estimated unless `known` has a size."""
+def encode(model: Model, views: Views, known: Pose) -> tuple[Code, Pose]:
+    """Estimate each pose for which `known` has no size, then label and encode."""
     sample = model.sample(views)
-    return sample, known.where(known.size[:, 0] > 0, model.estimate_pose(views, sample).pose())
+    pose = known.where(known.size[:, 0] > 0, model.estimate_pose(views, sample).pose())
+    return model.encode(views, sample, pose).code, pose
 
 
 def decode(model: Model, code: Code, pose: Pose, shifts: Tensor) -> Prediction:
@@ -53,8 +54,7 @@ def decode(model: Model, code: Code, pose: Pose, shifts: Tensor) -> Prediction:
 
 def predict(model: Model, views: Views, known: Pose, shifts: Tensor) -> Prediction:
     """Estimate the pose, label, encode and decode."""
-    sample, pose = locate(model, views, known)
-    return decode(model, model.encode(views, sample, pose).code, pose, shifts)
+    return decode(model, *encode(model, views, known), shifts)
 
 
 def predict_in_boxes(model: Model, views: Views, pose: Pose, shifts: Tensor) -> Prediction:

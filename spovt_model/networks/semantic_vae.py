@@ -1,4 +1,4 @@
-"""The Semantic VAE (section 3.2.1): each part's features are a distribution around its prototype."""
+"""The Semantic VAE (section 3.2.1): a part's features are spread around its prototype."""
 
 import math
 

@@ -59,7 +59,7 @@ BETA2 = {"muon": 0.99, "adam": 0.999}
 def make_optimizers(
     model: nn.Module, kind: str, lr: Tensor, weight_decay: float, dtype: torch.dtype
 ) -> list[torch.optim.Optimizer]:
-    """Adam for all weights, or Muon for the matrices of 32 rows and columns and Adam for the rest."""
+    """Adam for all weights, or for those that Muon leaves: vectors, tables and thin matrices."""
     layers = [layer for layer in model.modules() if isinstance(layer, nn.Linear)]
     matrices = [
         layer.weight for layer in layers if kind == "muon" and min(layer.weight.shape) >= 32
