@@ -8,7 +8,13 @@ from importlib import import_module
 import tyro
 
 COMMANDS = {
+    "complete": "complete the objects in a file or folder",
+    "inspect": "describe a cloud file and the settings that read it",
+    "interpolate": "turn one object, or one of its parts, into another",
     "train": "train or fine-tune a model",
+    "evaluate": "score a model on a data set",
+    "robustness": "score a model on corrupted input",
+    "export": "write a model as ONNX",
 }
 
 
