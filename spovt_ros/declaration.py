@@ -16,12 +16,16 @@ from spovt_model.scene.schema import Rule, SettingError
 from spovt_ros.parameters import Parameters
 from spovt_ros.presets import without_ros_own
 
+# These let every name reach the checks below. rclpy would ignore a misspelt one at the start, and
+# refuse it later without naming it. `dynamic_typing` does the same for a value of the wrong type.
+NODE_OPTIONS: dict[str, Any] = {
+    "automatically_declare_parameters_from_overrides": True,
+    "allow_undeclared_parameters": True,
+}
+
 
 def declare_parameters(node: Node) -> Parameters:
-    """The values that the node was started with.
-
-    The node must declare its overrides automatically: rclpy otherwise hides the misspelt ones.
-    """
+    """The values that a node with `NODE_OPTIONS` was started with."""
     given = values_of(list(node.get_parameters_by_prefix("").values()))
     parameters = Parameters().updated(given)
     for name in given:
@@ -69,7 +73,9 @@ def values_of(parameters: list[Parameter]) -> dict[str, Any]:
 
 
 def descriptor(value: Any, rule: Rule) -> ParameterDescriptor:
-    result = ParameterDescriptor(description=rule.description, read_only=not rule.live)
+    result = ParameterDescriptor(
+        description=rule.description, read_only=not rule.live, dynamic_typing=rule.live
+    )
     if rule.choices:
         result.additional_constraints = f"One of {', '.join(rule.choices)}"
     if rule.limits and isinstance(value, int):

@@ -1,5 +1,6 @@
 """The executable `completion_node`."""
 
+import gc
 import os
 import signal
 import sys
@@ -27,13 +28,11 @@ def main() -> int:
         get_logger("completion_node").fatal(explain(error))
         return 1
 
+    gc.freeze()  # a full collection of PyTorch's objects would stall a frame
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     while not signals:
-        try:
-            executor.spin_once()  # returns at least with the node's timers
-        except UnicodeDecodeError:
-            node.complain("Skipped a message: its frame or a field name is not UTF-8")
+        executor.spin_once()  # returns at least with the node's timers
     node.destroy_node()
     rclpy.shutdown()
     return 0

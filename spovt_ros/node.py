@@ -4,7 +4,6 @@ The executor's thread only receives. One worker thread owns the model and takes 
 whenever it is free, so poses, parameters and diagnostics keep flowing and no backlog builds up.
 """
 
-import gc
 import re
 import threading
 import time
@@ -21,7 +20,7 @@ from rclpy.task import Future
 from sensor_msgs import msg as sensor_msgs
 
 from spovt_model.scene import SceneObject
-from spovt_ros.declaration import declare_parameters, watch_parameters
+from spovt_ros.declaration import NODE_OPTIONS, declare_parameters, watch_parameters
 from spovt_ros.diagnostics import Statistics
 from spovt_ros.frames import Frame, FrameMatcher, seconds
 from spovt_ros.outputs import Outputs
@@ -38,8 +37,9 @@ FLOAT32_REACH = 1e5  # metres from the origin at which float32 resolves only a c
 
 
 class CompletionNode(Node):
-    def __init__(self) -> None:
-        super().__init__("completion_node", automatically_declare_parameters_from_overrides=True)
+    def __init__(self, **options: Any) -> None:
+        """The keywords are those of rclpy's `Node`."""
+        super().__init__("completion_node", **NODE_OPTIONS, **options)
         parameters = declare_parameters(self)
         self._statistics = Statistics()
         self._outputs = Outputs(self)
@@ -65,7 +65,6 @@ class CompletionNode(Node):
         completer = self._worker.submit(load_completer, parameters).result()
         self._processor = Processor(parameters, completer, poses)
         self._device = str(completer.device)
-        gc.freeze()  # a full collection of PyTorch's objects would stall a frame
 
         watch_parameters(self, parameters, self._processor.pipeline.check, self._apply)
         self.create_service(
@@ -82,7 +81,7 @@ class CompletionNode(Node):
         self._worker.shutdown(cancel_futures=True)
         super().destroy_node()
 
-    def complain(self, text: str) -> None:
+    def _complain(self, text: str) -> None:
         """Log one line, but not again and again for a stream that is wrong in one way."""
         kind, now = re.sub(r"[\d.,]+", "", text), time.monotonic()
         with self._lock:
@@ -121,14 +120,14 @@ class CompletionNode(Node):
             )
         except Exception as error:  # running out of GPU memory too: it costs only this frame
             self._statistics.refused(reason := explain(error))
-            self.complain(f"Skipped a frame: {reason}")
+            self._complain(f"Skipped a frame: {reason}")
         else:
             self._statistics.processed(arrival, processor.timings, objects)
             self._check_precision(objects)
 
     def _check_precision(self, objects: list[SceneObject]) -> None:
         if objects and (reach := abs(objects[0].box.center).max()) > FLOAT32_REACH:
-            self.complain(
+            self._complain(
                 f"Objects are {reach:,.0f} m from the frame's origin, where the float32 of "
                 "completed_points is coarser than 1 cm. Send clouds in a local frame"
             )
@@ -156,7 +155,7 @@ class CompletionNode(Node):
         for subscription in self._inputs:
             subscription.follow()
         if advice := self._matcher.stalled():
-            self.complain(advice)
+            self._complain(advice)
 
     def _report(self) -> None:
         if not self._diagnostics.get_subscription_count():

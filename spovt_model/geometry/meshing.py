@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from spovt_model.palette import PART_COLORS
 from spovt_model.scene.clustering import occupied_cells
 
-ALPHA_SPACINGS = 3.0  # the default alpha, in distances between neighbouring points
+ALPHA_SPACINGS = 2.0  # the default alpha, in distances between neighbouring points
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,6 @@ def alpha_shape(
     Raises:
         ValueError: for fewer than four distinct points, or ones that are not finite.
     """
-    import open3d
-
     points, parts = np.asarray(points, np.float64), np.asarray(parts, np.uint8)
     if points.ndim != 2 or points.shape[1] != 3 or parts.shape != (len(points),):
         raise ValueError(
@@ -60,17 +58,35 @@ def alpha_shape(
     if vertices is not None and len(kept) > vertices:
         kept = kept[thin(points[kept], vertices)]
 
-    # Qhull loses digits far from the origin, and finds no tetrahedra among points in one plane.
-    local = points[kept] - points[kept].mean(axis=0)
-    gap = spacing(local)
-    local += np.random.default_rng(0).normal(0, 0.02 * gap, local.shape)
-    cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(local))
+    local = points[kept] - points[kept].mean(axis=0)  # Qhull loses digits far from the origin
+    used, triangles = np.unique(carve(local, alpha), return_inverse=True)
+    return Mesh(points[kept[used]], triangles.astype(np.int32), parts[kept[used]])
+
+
+def carve(points: NDArray[np.float64], alpha: float | None) -> NDArray[np.intp]:
+    """The (T, 3) triangles of the alpha shape of centred points, facing away from the origin.
+
+    Open3D keeps only faces of small tetrahedra. A bare surface has few of those and would come out
+    full of holes, so each point stands in as a pair, one on either side of the surface.
+    """
+    import open3d
+
+    gap, to_vectors = spacing(points), open3d.utility.Vector3dVector
+    cloud = open3d.geometry.PointCloud(to_vectors(points))
+    cloud.estimate_normals(open3d.geometry.KDTreeSearchParamKNN(10))
+    lift = 0.05 * gap * np.asarray(cloud.normals)
+    pairs = np.r_[points + lift, points - lift]
+    pairs += np.random.default_rng(0).normal(0, 0.002 * gap, pairs.shape)  # no flat tetrahedra
     with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
         mesh = open3d.geometry.TriangleMesh.create_from_point_cloud_alpha_shape(
-            cloud, alpha or ALPHA_SPACINGS * gap
+            open3d.geometry.PointCloud(to_vectors(pairs)), alpha or ALPHA_SPACINGS * gap
         )
-    source = kept[KDTree(local).query(np.asarray(mesh.vertices).reshape(-1, 3))[1]]
-    return Mesh(points[source], np.array(mesh.triangles, np.int32), parts[source])
+    source = KDTree(pairs).query(np.asarray(mesh.vertices))[1] % len(points)
+    triangles = np.unique(np.sort(source[np.asarray(mesh.triangles)], axis=1), axis=0)
+    triangles = triangles[np.diff(triangles).all(axis=1)]
+    inward = np.linalg.det(points[triangles]) < 0
+    triangles[inward] = triangles[inward, ::-1]
+    return triangles
 
 
 def spacing(points: NDArray[np.float64]) -> float:

@@ -13,6 +13,7 @@ TURN_NOISE = 0.02  # rad^2/s^3: how fast the rate of turn itself changes
 FIRST_TURN_RATE = 0.15  # rad/s, the spread of turn rates before any is measured
 OUTLIER_ANGLE = math.radians(25.0)
 OUTLIER_RUN = 4  # outliers in a row that are believed
+CROSSWISE = math.radians(60.0)  # an axis this far off tells nothing of where the front is
 FRONT_VOTES = 10.0  # certain votes, net, that turn the front round
 SIZE_MEMORY = 20.0  # full views
 
@@ -60,8 +61,11 @@ class BoxFilter:
         gate = max(OUTLIER_ANGLE, 3 * math.sqrt(self.covariance[0, 0] + variance))
         self.outliers = self.outliers + 1 if abs(error) > gate else 0
 
-        if not self.size_weight or self.outliers >= OUTLIER_RUN:
+        if not self.size_weight:
             self._restart(heading, variance)
+        elif self.outliers >= OUTLIER_RUN:
+            crosswise = abs(error) > CROSSWISE
+            self._restart(heading if crosswise else self.state[0] + error, variance)
         elif self.outliers:
             return Box(centroid + self.offset, self.size, about_z(self.state[0]))
         else:
