@@ -1,0 +1,1 @@
+"""Scores the results of a replay, and writes the reports."""
