@@ -31,7 +31,7 @@ ament_get_python_install_dir(python_dir)
 file(GLOB modules CONFIGURE_DEPENDS spovt_ros/*.py)
 list(FILTER modules EXCLUDE REGEX "/__init__.py$")
 install(FILES ${modules} DESTINATION ${python_dir}/spovt_ros)
-install(DIRECTORY spovt_ros/bag DESTINATION ${python_dir}/spovt_ros OPTIONAL PATTERN "*.pyc" EXCLUDE)
+install(DIRECTORY spovt_ros/bag DESTINATION ${python_dir}/spovt_ros PATTERN "*.pyc" EXCLUDE)
 # In the source tree, these two are links.
 install(DIRECTORY config/ DESTINATION ${python_dir}/spovt_ros/config)
 install(DIRECTORY msg/ DESTINATION ${python_dir}/spovt_ros/interfaces)

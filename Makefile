@@ -50,9 +50,10 @@ $(UV):
 $(VENV)/pyvenv.cfg: | $(UV)
 	$(UV) venv --no-project --python $(PYTHON_$(DISTRO)) $(VENV)
 
+# Compiled bytecode takes seconds off the first start.
 # The ROS wheels name include folders of the machine that built them, which would stop CMake.
 $(VENV)/.installed: requirements$(SUFFIX).txt pyproject.toml | $(VENV)/pyvenv.cfg $(UV)
-	$(UV) pip install --python $(VENV) --requirements $< --editable .
+	$(UV) pip install --python $(VENV) --compile-bytecode --requirements $< --editable .
 	sed -i 's|\(INTERFACE_INCLUDE_DIRECTORIES "\)/opt/python/[^"]*|\1|' \
 		$(VENV)/share/*/cmake/export_*__rosidl_generator_pyExport.cmake
 	touch $@

@@ -11,7 +11,8 @@ def main() -> int:
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))
-    # NumPy's matrices here are tiny. Its threads would only spin and take cores from the networks.
+    # Threads that spin while they wait slow a frame down severalfold when a core is busy elsewhere.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
     import rclpy

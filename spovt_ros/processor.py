@@ -4,7 +4,6 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import spovt_model
 from spovt_model.scene import LabelledCloud, SceneObject, ScenePipeline, SensorPose
 from spovt_model.scene.timing import timed
 from spovt_ros.frames import Frame, seconds
@@ -19,12 +18,18 @@ POSE_POLL = 0.002  # seconds
 
 def load_completer(parameters: Parameters) -> "Completer":
     """The model that the parameters name, ready for its first cloud."""
+    import torch
+
+    from spovt_model.completer import Completer
+
     device, threads = parameters.device, parameters.threads or None
+    if threads:
+        torch.set_num_threads(threads)  # a lone object runs in the calling thread
     if parameters.model:
         path = Path(parameters.model).expanduser()
-        completer = spovt_model.Completer.load(path, device=device, threads=threads)
+        completer = Completer.load(path, device=device, threads=threads)
     else:
-        completer = spovt_model.Completer.pretrained(device=device, threads=threads)
+        completer = Completer.pretrained(device=device, threads=threads)
     completer.warm_up()
     return completer
 
