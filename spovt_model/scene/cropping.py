@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from spovt_model.objects import UNLABELLED
 from spovt_model.scene.clustering import cluster
@@ -11,6 +11,7 @@ from spovt_model.scene.labels import LabelledCloud
 from spovt_model.scene.objects import UNKNOWN_PART
 from spovt_model.scene.settings import SceneSettings
 
+HEIGHT_SHARE = 0.2  # of a gap in height that counts when clustering
 FARTHEST = 1e8  # metres: beyond any map's coordinates, so only corrupt data gets there
 
 
@@ -44,7 +45,9 @@ def check_limit(count: int, limit: int, what: str) -> None:
         raise ValueError(f"{count:,} {what} are more than limits.{what}, which is {limit:,}")
 
 
-def crop_objects(cloud: LabelledCloud, settings: SceneSettings) -> list[Crop]:
+def crop_objects(
+    cloud: LabelledCloud, settings: SceneSettings, up: ArrayLike = (0, 0, 1)
+) -> list[Crop]:
     """The objects of the wanted classes, ordered by class and instance, with clusters last."""
     check_limit(len(cloud.points), settings.limits.points, "points")
     rows = wanted_rows(cloud, settings)
@@ -56,7 +59,15 @@ def crop_objects(cloud: LabelledCloud, settings: SceneSettings) -> list[Crop]:
         return []
 
     classes = np.zeros(len(rows), np.int64) if cloud.classes is None else cloud.classes[rows]
-    members, named = memberships(cloud, rows, points, classes, settings)
+    if cloud.instances is None:
+        members, named = np.zeros(len(rows), np.int64), np.full(len(rows), cloud.classes is None)
+    else:
+        members = cloud.instances[rows].astype(np.int64)
+        named = has_instance(members, settings)
+    for loose_class in np.unique(classes[~named]):
+        loose = np.flatnonzero(~named & (classes == loose_class))
+        members[loose] = cluster(squashed(points.take(loose, 0), up), settings.clustering.distance)
+
     order = np.lexsort((members, classes, ~named))
     changes = np.diff(members[order]) | np.diff(classes[order].astype(np.int64))
     starts = np.flatnonzero(np.r_[True, changes | np.diff(named[order])])
@@ -96,23 +107,10 @@ def wanted_rows(cloud: LabelledCloud, settings: SceneSettings) -> NDArray[np.int
     return np.arange(len(cloud.points))
 
 
-def memberships(
-    cloud: LabelledCloud,
-    rows: NDArray[np.intp],
-    points: NDArray[np.float64],
-    classes: NDArray[np.integer],
-    settings: SceneSettings,
-) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-    """For each row: its instance id or else its cluster, and whether it is an instance id."""
-    if cloud.instances is None:
-        members, named = np.zeros(len(rows), np.int64), np.full(len(rows), cloud.classes is None)
-    else:
-        members = cloud.instances[rows].astype(np.int64)
-        named = has_instance(members, settings)
-    for class_id in np.unique(classes[~named]):
-        loose = np.flatnonzero(~named & (classes == class_id))
-        members[loose] = cluster(points.take(loose, axis=0), settings.clustering.distance)
-    return members, named
+def squashed(points: NDArray[np.float64], up: ArrayLike) -> NDArray[np.float64]:
+    """Shrink heights: a seat hides the top of its legs, and beams leave gaps on a far car."""
+    axis = np.asarray(up, float) / np.linalg.norm(up)
+    return points @ (np.eye(3) - (1 - HEIGHT_SHARE) * np.outer(axis, axis))
 
 
 def known_parts(parts: NDArray[np.integer]) -> NDArray[np.int64]:

@@ -66,7 +66,7 @@ class ScenePipeline:
         pose, settings = pose or SensorPose(), self.settings
         self.timings = {}
         with timed(self.timings, "crop"):
-            crops = crop_objects(cloud, settings)
+            crops = crop_objects(cloud, settings, pose.up)
             for crop in crops:
                 self._check_labels(crop)
             partials = {

@@ -65,7 +65,9 @@ class LabelSettings(Settings):
 @dataclass(frozen=True)
 class ClusteringSettings(Settings):
     distance: float = setting(
-        0.7, "A gap of about this many metres separates two objects.", limits=(0.001, 100.0)
+        0.7,
+        "A horizontal gap of about this many metres separates two objects.",
+        limits=(0.001, 100.0),
     )
     min_points: int = setting(5, "A cluster with fewer points is noise.", limits=(1, 1_000_000))
 

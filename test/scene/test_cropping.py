@@ -53,6 +53,13 @@ def test_points_without_an_instance_are_clustered_apart_from_those_with_one():
     assert [(crop.instance_id, len(crop.points)) for crop in crops] == [(1, 50), *[(None, 50)] * 2]
 
 
+def test_a_leg_below_its_seat_joins_it_and_one_beside_it_does_not():
+    seat = np.random.default_rng(0).uniform(1, 1.2, (50, 3))
+    cloud = LabelledCloud(np.r_[seat, seat + np.array([0, 1.5, 0])], np.full(100, 10))
+    assert len(crop_objects(cloud, SceneSettings(), up=(0, -2, 0))) == 1
+    assert len(crop_objects(cloud, SceneSettings(), up=(0, 0, 1))) == 2
+
+
 def test_instance_zero_can_be_an_object():
     cloud = LabelledCloud(np.eye(3), np.full(3, 10), np.zeros(3, int))
     (crop,) = crop_objects(cloud, SceneSettings().updated({"labels.no_instance": -1}))
