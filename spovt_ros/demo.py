@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import tyro
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from spovt_model.data.street import generate_street
@@ -24,7 +25,7 @@ SCANS = 30
 VIEW = np.array([[0.94, 0.2, -0.27], [-0.34, 0.54, -0.77], [0.0, 0.82, 0.57]])  # right, up, near
 
 
-def draw(path: Path, scan: NDArray[np.void], completed: NDArray[np.void]) -> None:
+def draw(path: Path, scan: NDArray[np.void], completed: NDArray[np.void], parts: list[str]) -> None:
     """The scan with its cars in black, above the same scan with the completed cars."""
     figure = Figure((12, 11), layout="constrained")
     cars, street = scan["label"] >> 16 > 0, positions(scan) @ VIEW
@@ -38,6 +39,11 @@ def draw(path: Path, scan: NDArray[np.void], completed: NDArray[np.void]) -> Non
         axes.set_axis_off()
     before.scatter(*street[cars, :2].T, 1.0, "black", linewidths=0)
     after.scatter(*shown[order, :2].T, 3.0, colors, linewidths=0)
+    keys = [
+        Patch(color=color / 255, label=name)
+        for name, color in zip(parts, PART_COLORS, strict=False)
+    ]
+    after.legend(handles=keys, loc="lower right", ncols=len(keys), frameon=False)
     with atomic(path) as draft:
         figure.savefig(draft, dpi=130)
 
@@ -48,11 +54,13 @@ def main(picture: Path = Path("demo.png")) -> None:
     Args:
         picture: where to write the before and after picture.
     """
-    print(f"Starting the node and scanning a generated street {SCANS} times")
+    print(f"Starting the node and scanning a generated street {SCANS} times", flush=True)
     with local_ros(), connected(f"/demo_{os.getpid()}") as client:
         street = generate_street()
         scans = [street.scan(index / RATE) for index in range(SCANS)]
         frames = [{"points": BUILDER.cloud(header_at(0), scan)} for scan in scans]
+        client.listen("completed_objects")
+        parts = client.ask(frames[0], "completed_objects").objects[0].part_names
         client.ask(frames[0])
         stamps = client.play(iter(frames), RATE)
         report = client.diagnostics()
@@ -69,7 +77,7 @@ def main(picture: Path = Path("demo.png")) -> None:
     print(f"  completed  {report['objects_completed']} cars in the last scan")
 
     shown = answers[len(answers) // 4]
-    draw(picture, scans[stamps.index(seconds(shown.header))], decode_cloud(shown))
+    draw(picture, scans[stamps.index(seconds(shown.header))], decode_cloud(shown), parts)
     print(f"Before and after: {picture.resolve()}")
 
 
