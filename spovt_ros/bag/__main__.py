@@ -16,6 +16,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # leave the cores to the networks
     try:
         import_module(f"spovt_ros.bag.commands.{options.command}").run(options)
+    except BrokenPipeError:  # as in `bag inspect BAG | head`
+        return 128 + signal.SIGPIPE
     except (ValueError, OSError) as error:
         print(f"bag {options.command}:", *str(error).split(), file=sys.stderr)
         return 1

@@ -100,12 +100,6 @@ def parse_arguments(argv: Sequence[str] | None = None) -> Namespace:
     convert = command("convert", "write a SemanticKITTI sequence as a bag, with its poses")
     convert.add_argument("sequence", type=Path, help="a folder such as dataset/sequences/08")
     add_new_bag(convert)
-    convert.add_argument(
-        "--labels",
-        type=Path,
-        metavar="FOLDER",
-        help="where the .label files are, such as a segmenter's (default: the sequence's labels)",
-    )
 
     demo = command("demo", "write a bag of a generated street, with ground truth")
     add_new_bag(demo)

@@ -53,6 +53,10 @@ class Record:
             raise ValueError(f"a message on {self.topic!r} is damaged: {error}") from None
 
 
+def is_static(topic: str) -> bool:
+    return topic.endswith("/tf_static")
+
+
 def record_of(topic: str, time: int, message: Any) -> Record:
     kind = message.__msgtype__
     return Record(topic, kind, time, STORE.serialize_cdr(message, kind))

@@ -1,15 +1,18 @@
 """Reads rosbag2 in MCAP or sqlite3, ROS 1 bags, and MCAP files in either encoding."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from mcap.reader import SeekingReader
 from rosbags import rosbag1, rosbag2
 
+from spovt_model.io.cloud import about, parsing
 from spovt_ros.bag.messages import SECOND, TF, Record
 
 
@@ -39,25 +42,26 @@ class Bag:
 
     def records(self, topics: Collection[Topic]) -> Iterator[Record]:
         """The messages of these topics, in the order in which they were recorded."""
-        if topics:
-            with readable(self.path):
-                yield from self._read(set(topics))
+        wanted, count = self.counts.keys() & topics, 0
+        with about(self.path), parsing("bag"):
+            for record in self._read(wanted) if wanted else ():
+                count += 1
+                yield record
+            if count < (listed := sum(self.counts[topic] for topic in wanted)):
+                raise ValueError(f"its index lists {listed:,} messages where it has {count:,}")
 
 
-@contextmanager
-def readable(path: Path) -> Iterator[None]:
-    """The readers meet a damaged file with the errors of zstd, SQLite, struct and many more."""
-    try:
-        yield
-    except Exception as error:
-        cause = str(error) or type(error).__name__
-        raise ValueError(f"{path} is damaged or is no bag: {cause}") from error
-
-
+@cache
 def topic_of(name: str, kind: str) -> Topic:
     """In the spelling of ROS 2: with a leading slash, and a type such as `package/msg/Type`."""
     kind = kind.replace("/", "/msg/") if kind.count("/") == 1 else kind
     return Topic("/" + name.removeprefix("/"), TF if kind == "tf/msg/tfMessage" else kind)
+
+
+def check_sqlite_path(path: Path) -> None:
+    """`rosbags` puts it into a URI as it is, where it could come to mean another file."""
+    if re.search("[?#]|%[0-9a-fA-F]{2}", str(path)):
+        raise ValueError("the path of a sqlite3 bag cannot have ?, # or % in it")
 
 
 @contextmanager
@@ -66,8 +70,10 @@ def open_bag(path: Path) -> Iterator[Bag]:
         raise ValueError(f"{path} does not exist")
     if path.is_dir() and not (path / "metadata.yaml").exists():
         raise ValueError(f"{path} has no metadata.yaml: name a bag file in it, or a rosbag2 folder")
+    if path.suffix == ".db3" or any(path.glob("*.db3")):
+        check_sqlite_path(path)
     with ExitStack() as stack:
-        with readable(path):
+        with about(path), parsing("bag"):
             if path.is_file() and path.suffix == ".mcap":
                 bag = from_mcap(path, stack.enter_context(path.open("rb")))
             else:
@@ -78,15 +84,18 @@ def open_bag(path: Path) -> Iterator[Bag]:
 
 
 def from_rosbags(path: Path, reader: Any, ros1: bool) -> Bag:
-    topics = {c.id: topic_of(c.topic, c.msgtype) for c in reader.connections}
+    # A folder's own connections are those of its metadata.yaml. Where that states another QoS
+    # than a storage file, as in older bags, `rosbags` would silently give none of their messages.
+    files = reader.storage.storages if path.is_dir() else [reader]
+    connections = [connection for file in files for connection in file.connections]
     counts: Counter[Topic] = Counter()
-    for connection in reader.connections:
-        counts[topics[connection.id]] += connection.msgcount
+    for connection in connections:
+        counts[topic_of(connection.topic, connection.msgtype)] += connection.msgcount
 
     def read(wanted: set[Topic]) -> Iterator[Record]:
-        connections = [c for c in reader.connections if topics[c.id] in wanted]
-        for connection, time, data in reader.messages(connections):
-            yield Record(*topics[connection.id], time, data, ros1)
+        chosen = [c for c in connections if topic_of(c.topic, c.msgtype) in wanted]
+        for connection, time, data in reader.messages(chosen):
+            yield Record(*topic_of(connection.topic, connection.msgtype), time, data, ros1)
 
     return Bag(path, "ROS 1 bag" if ros1 else "rosbag2", +counts, reader.duration / SECOND, read)
 

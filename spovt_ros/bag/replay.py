@@ -22,6 +22,7 @@ from spovt_ros.bag.reading import Bag, Topic
 from spovt_ros.bag.transforms import RecordedTransforms, tf_topics
 from spovt_ros.clouds import output_points
 from spovt_ros.frames import Frame, FrameMatcher
+from spovt_ros.parameters import Parameters
 from spovt_ros.poses import PoseFinder, PoseUnavailable
 from spovt_ros.processor import Processor, load_completer
 
@@ -47,6 +48,16 @@ class Result:
     timings: dict[str, float]
 
 
+def check_fields(frame: Frame, parameters: Parameters) -> None:
+    """Refuse a wrong preset at once. Other faults may be this frame's alone."""
+    try:
+        frame.decode(parameters)
+    except FieldError:
+        raise
+    except ValueError:
+        return
+
+
 class Replay:
     """One run over a bag. Wrong options are refused before the model is loaded.
 
@@ -65,18 +76,15 @@ class Replay:
         self.frames, self.completed = bag.counts[self._main], 0
         self.skipped: Counter[str] = Counter()
         self._reasons: dict[str, str] = {}
+        self._lacks_pose = False
 
         self._transforms = RecordedTransforms()
         self._transforms.look_ahead(bag)
         if first := self._first_message():
             frame_id = first.header.frame_id
             parameters = with_recorded_pose(parameters, options, self._transforms, frame_id)
-            if "points" in self.topics and "labels" not in self.topics:
-                try:
-                    Frame(first).decode(parameters)
-                except ValueError as error:
-                    if isinstance(error, FieldError):  # the preset is wrong, not just this cloud
-                        raise
+            if self.topics.keys() <= {"points", "odometry"}:
+                check_fields(Frame(first), parameters)
         self.parameters = parameters
         self._matcher = FrameMatcher(parameters.input)
         self._waiting: deque[tuple[Frame, int]] = deque()
@@ -136,8 +144,9 @@ class Replay:
         frame, start = self._waiting.popleft()[0], time.perf_counter()
         try:
             objects = self.processor.process(frame)
-        except ValueError as error:
-            self._skip(str(error))
+        except (ValueError, RuntimeError) as error:  # the second is a GPU out of memory
+            self._lacks_pose |= isinstance(error, PoseUnavailable)
+            self._skip(" ".join(str(error).split()))
             return
         timings = self.processor.timings
         with timed(timings, "encode"):
@@ -157,7 +166,7 @@ class Replay:
             self._skip(f"no {lacking} came with the frame: see input.stamp_tolerance", unmatched)
         if not self.completed:
             reason = self.skipped.most_common(1)[0][0]
-            if self.parameters.pose.source == "tf":
+            if self._lacks_pose and self.parameters.pose.source == "tf":
                 reason += ". To go without TF, add --set pose.source=parameters"
             raise ValueError(f"no frame could be completed: {reason}")
         for reason, count in self.skipped.most_common():

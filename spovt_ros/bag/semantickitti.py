@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from spovt_model.io import read_cloud
+
 POINT = np.dtype([*((name, "<f4") for name in ("x", "y", "z", "intensity")), ("label", "<u4")])
 LONGEST = 1e9  # seconds
 
@@ -14,16 +16,15 @@ LONGEST = 1e9  # seconds
 class Scan:
     """`time` is in seconds. `pose` is (4, 4) into the frame of the sequence's scan 0."""
 
-    points_file: Path
-    labels_file: Path
+    file: Path
     time: float
     pose: NDArray[np.float64]
 
     def read(self) -> NDArray[np.void]:
         """The scan as `POINT` records."""
-        words = np.fromfile(self.points_file, "<u4").reshape(-1, 4)
-        labels = np.fromfile(self.labels_file, "<u4")
-        return np.column_stack([words, labels]).ravel().view(POINT)
+        cloud = read_cloud(self.file)
+        columns = [*cloud.points.T, cloud.fields["intensity"], cloud.fields["label"]]
+        return np.asarray(np.rec.fromarrays(columns, POINT))
 
 
 def numbers(path: Path, columns: int, prefix: str = "") -> NDArray[np.float64]:
@@ -49,7 +50,7 @@ def rigid_rows(path: Path, prefix: str = "") -> NDArray[np.float64]:
     return np.concatenate([top, np.tile([0.0, 0.0, 0.0, 1.0], (len(top), 1, 1))], axis=1)
 
 
-def read_sequence(folder: Path, labels: Path | None = None) -> list[Scan]:
+def read_sequence(folder: Path) -> list[Scan]:
     """Every scan, after checking that each has its labels, time and pose."""
     files = sorted(folder.glob("velodyne/[0-9]*.bin"))
     if not files:
@@ -63,13 +64,9 @@ def read_sequence(folder: Path, labels: Path | None = None) -> list[Scan]:
 
     scans = []
     for file in files:
-        labels_file = (labels or folder / "labels") / f"{file.stem}.label"
         if not file.stem.isdecimal() or int(file.stem) >= min(len(poses), len(times)):
             raise ValueError(f"{file} has no line in poses.txt or times.txt")
-        if not labels_file.is_file():
-            raise ValueError(f"{labels_file} is missing: name the labels' folder with --labels")
-        points, count = file.stat().st_size / 16, labels_file.stat().st_size / 4
-        if points != count or points % 1:
-            raise ValueError(f"{file} has {points:.10g} points, and {labels_file} {count:.10g}")
-        scans.append(Scan(file, labels_file, times[int(file.stem)], poses[int(file.stem)]))
+        if not (labels := folder / "labels" / f"{file.stem}.label").is_file():
+            raise ValueError(f"{labels} is missing")
+        scans.append(Scan(file, times[int(file.stem)], poses[int(file.stem)]))
     return scans

@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
-from spovt_ros.bag.messages import SECOND, TF, Record
+from spovt_ros.bag.messages import SECOND, TF, Record, is_static
 from spovt_ros.bag.reading import Bag, Topic
-from spovt_ros.bag.writing import is_static
 from spovt_ros.poses import Matrix, PoseUnavailable, pose_matrix, rigid
 
 HISTORY = 10 * SECOND  # as long as tf2 remembers

@@ -5,7 +5,7 @@ const canvas = document.getElementById("view");
 const form = document.getElementById("controls");
 const controls = form.elements;
 
-const PLAIN = { background: [110, 110, 116], measured: [255, 255, 255] }; // the rest is by part
+const PLAIN = { background: [150, 150, 156], measured: [255, 255, 255] }; // the rest is by part
 const camera = { yaw: 2.6, pitch: 0.6, target: [0, 0, 0], radius: 1 };
 
 for (const owner of scenes.flatMap((scene) => [scene, ...scene.objects])) {
@@ -28,7 +28,7 @@ function basis() {
 function drawLayer(image, depths, name, rows) {
   const { width, height, data } = image;
   const scale = height / 2 / camera.radius;
-  const dot = name === "background" ? 1 : currentObject() ? 4 : 2;
+  const dot = (name in PLAIN ? 1 : 2) * (currentObject() ? 2 : 1);
   const size = Math.ceil(dot * devicePixelRatio);
   const [right, up, back] = basis();
   const [tx, ty, tz] = camera.target;

@@ -1,27 +1,24 @@
 """Writes bags. An output appears whole or not at all, and never takes the place of another."""
 
 import os
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import apsw
 from rosbags import rosbag1, rosbag2
 from rosbags.convert.converter import LATCH
 from rosbags.typesys import Stores, get_typestore
 
 from spovt_model.files import atomic
-from spovt_ros.bag.messages import STORE, TF, Record
+from spovt_ros.bag.messages import STORE, TF, Record, is_static
+from spovt_ros.bag.reading import check_sqlite_path
 
 FILE_STORAGES = {".mcap": "mcap", ".db3": "sqlite3"}
 
 type Write = Callable[[Record], None]
-
-
-def is_static(topic: str) -> bool:
-    return topic.endswith("/tf_static")
 
 
 def refuse_existing(path: Path) -> None:
@@ -52,12 +49,14 @@ def new_bag(path: Path, storage: str = "mcap") -> Iterator[Write]:
         try:
             with writer as write:
                 yield write
-        except apsw.Error as error:  # how SQLite reports a full disk
+        except sqlite3.Error as error:  # how SQLite reports a full disk
             raise OSError(f"cannot write {path}: {error}") from error
 
 
 @contextmanager
 def rosbag2_folder(path: Path, storage: str) -> Iterator[Write]:
+    if storage == "sqlite3":
+        check_sqlite_path(path)
     plugin = rosbag2.StoragePlugin[storage.upper()]
     with rosbag2.Writer(path, version=9, storage_plugin=plugin) as writer:
 

@@ -9,7 +9,7 @@ from spovt_ros.bag.writing import new_bag
 
 
 def run(options: Namespace) -> None:
-    scans = read_sequence(options.sequence, options.labels)
+    scans = read_sequence(options.sequence)
     with new_bag(options.output, options.storage) as write:
         for scan in progress_bar(scans):
             for record in drive_records(scan.time, scan.pose, {"/points": scan.read()}):

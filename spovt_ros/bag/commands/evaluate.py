@@ -16,10 +16,10 @@ from spovt_ros.bag.writing import new_path
 
 def run(options: Namespace) -> None:
     with open_bag(options.bag) as bag, new_path(options.output) as folder:
-        has_truth = options.truth or TRUTH in bag.names(CLOUD)
-        truth = choose_topic(bag, "truth", CLOUD, options.truth) if has_truth else None
+        name = options.truth or (TRUTH if TRUTH in bag.names(CLOUD) else None)
+        truth = choose_topic(bag, "truth", CLOUD, name) if name else None
         replay = Replay(bag, options)
-        evaluator = Evaluator(replay.processor, replay.frames)
+        evaluator = Evaluator(replay.processor, replay.frames, truth is not None)
         for event in replay.run(also=[truth] if truth else []):
             if isinstance(event, Result):
                 evaluator.add(event)

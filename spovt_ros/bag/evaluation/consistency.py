@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from spovt_ros.bag.evaluation.views import CENTIMETRES, View, thinned
+from spovt_ros.bag.evaluation.views import CENTIMETRES, View, nearest, thinned
 
 WINDOW = 20  # views of an object that vouch for each other
 FEWEST_VIEWS = 4  # to tell that an object stands still
@@ -20,7 +19,7 @@ SAMPLE = 2000  # points that stand for a larger cloud
 
 def score_fidelity(view: View) -> None:
     """How far the measured points are from the output."""
-    distances = KDTree(view.completed).query(thinned(view.measured, SAMPLE))[0]
+    distances = nearest(thinned(view.measured, SAMPLE), view.completed)[0]
     view.scores["fidelity_cm"] = CENTIMETRES * float(distances.mean())
 
 
@@ -44,9 +43,9 @@ def score_unseen(views: Sequence[View]) -> None:
         return
     surface = thinned(np.concatenate([view.measured for view in views]), SAMPLE)
     for view in views:
-        gaps = KDTree(view.measured).query(surface)[0]
+        gaps = nearest(surface, view.measured)[0]
         if (unseen := gaps > UNSEEN * diagonal).sum() >= FEWEST_UNSEEN:
-            distances = KDTree(view.completed).query(surface[unseen])[0]
+            distances = nearest(surface[unseen], view.completed)[0]
             view.scores["unseen_cm"] = CENTIMETRES * float(distances.mean())
             view.scores["unseen_cm_input"] = CENTIMETRES * float(gaps[unseen].mean())
 

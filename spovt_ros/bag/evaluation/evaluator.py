@@ -1,6 +1,6 @@
 """Takes a replay's results and truth clouds as they come, and keeps their scores."""
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from spovt_model.scene import SceneObject, Status
 from spovt_model.scene.cropping import crop_objects, is_return
 from spovt_ros.bag.evaluation.consistency import Histories, score_fidelity
-from spovt_ros.bag.evaluation.truth import TruthScorer, assign_truth, true_objects
+from spovt_ros.bag.evaluation.truth import score_frame
 from spovt_ros.bag.evaluation.views import Points, View, moved, thinned, view_of
 from spovt_ros.bag.replay import MOST_WAITING, Result
 from spovt_ros.frames import seconds
@@ -44,18 +44,19 @@ class Evaluator:
 
     Attributes:
         frames, rows: the figures of each frame, and of each completed object in each frame.
+        confusions: of parts, for each view of a category whose truth has parts.
         scenes: a few frames, spread over the bag.
     """
 
-    def __init__(self, processor: Processor, length: int) -> None:
+    def __init__(self, processor: Processor, length: int, has_truth: bool) -> None:
         self.frames: list[dict[str, Any]] = []
         self.rows: list[dict[str, Any]] = []
         self.scenes: list[Scene] = []
         self.statuses = Counter({status.name: 0 for status in Status})
-        self.truth = TruthScorer()
+        self.confusions: dict[str, list[NDArray[np.int64]]] = defaultdict(list)
         self._processor, self._spacing = processor, length / SCENES
         self._histories = Histories(processor.parameters.tracking.max_age)
-        self._unscored: deque[Unscored] = deque(maxlen=MOST_WAITING)
+        self._unscored: deque[Unscored] = deque(maxlen=MOST_WAITING if has_truth else 0)
         self._truths: deque[Any] = deque(maxlen=MOST_WAITING)
 
     def add(self, result: Result) -> None:
@@ -118,6 +119,5 @@ class Evaluator:
         wanted, found = (h.frame_id.removeprefix("/") for h in (frame.header, truth.header))
         if found != wanted:
             raise ValueError(f"the truth must be in the input's frame, {wanted!r}, not {found!r}")
-        assign_truth(frame.views, true_objects(truth, frame.to_level))
-        for view in frame.views:
-            self.truth.score(view)
+        for category, confusion in score_frame(frame.views, truth, frame.to_level):
+            self.confusions[category].append(confusion)

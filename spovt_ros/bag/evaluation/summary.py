@@ -5,7 +5,9 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from spovt_model.metrics import mean_iou
 from spovt_ros.bag.evaluation.evaluator import Evaluator
 from spovt_ros.bag.inputs import describe_pose
 from spovt_ros.bag.replay import Replay
@@ -33,12 +35,18 @@ MEASURES = {
 }
 
 
-def means(rows: Sequence[dict[str, Any]], miou: Sequence[float]) -> dict[str, dict[str, Any]]:
-    """For each measure that applies: its mean, that of the input alone, and its count."""
+def means(
+    rows: Sequence[dict[str, Any]], confusions: Sequence[Sequence[NDArray]]
+) -> dict[str, dict[str, Any]]:
+    """For each measure that applies: its mean, that of the input alone, and its count of views.
+
+    `confusions` has those of the views, category by category.
+    """
     scores: dict[str, dict[str, Any]] = {}
     for name in MEASURES:
-        if name == "miou_percent" and miou:
-            scores[name] = {"mean": fmean(miou), "views": scores["f_score"]["views"]}
+        if name == "miou_percent" and (pools := [pool for pool in confusions if pool]):
+            miou = fmean(mean_iou(np.sum(pool, axis=0)) for pool in pools)
+            scores[name] = {"mean": 100 * miou, "views": sum(map(len, pools))}
         elif scored := [row for row in rows if name in row]:
             scores[name] = {"mean": fmean(row[name] for row in scored), "views": len(scored)}
             if f"{name}_input" in scored[0]:
@@ -75,7 +83,7 @@ def notes(rows: Sequence[dict[str, Any]], has_truth: bool) -> Iterator[str]:
 
 
 def summarise(replay: Replay, evaluator: Evaluator, truth_topic: str | None) -> dict[str, Any]:
-    rows, miou = evaluator.rows, evaluator.truth.miou()
+    rows, confusions = evaluator.rows, evaluator.confusions
     topics = {role: topic.name for role, topic in replay.topics.items()}
     return {
         "bag": str(replay.bag.path),
@@ -85,11 +93,9 @@ def summarise(replay: Replay, evaluator: Evaluator, truth_topic: str | None) -> 
         "frames": {"in_bag": replay.frames, "completed": replay.completed},
         "skipped": dict(replay.skipped),
         "objects": dict(evaluator.statuses),
-        "scores": means(rows, list(miou.values())),
+        "scores": means(rows, list(confusions.values())),
         "categories": {
-            name: means(
-                [r for r in rows if r["category"] == name], [miou[name]] if name in miou else []
-            )
+            name: means([row for row in rows if row["category"] == name], [confusions[name]])
             for name in sorted({row["category"] for row in rows})
         },
         "notes": list(notes(rows, truth_topic is not None)),

@@ -1,18 +1,17 @@
 """Scores against whole surfaces: Chamfer distance, F-score and mIoU."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
-from spovt_model.metrics import compare, mean_iou
+from spovt_model.metrics import compare
 from spovt_model.scene import UNKNOWN_PART
 from spovt_model.scene.cropping import is_return
 from spovt_model.scene.labels import integers
-from spovt_ros.bag.evaluation.views import CENTIMETRES, Points, View, moved, thinned
+from spovt_ros.bag.evaluation.views import CENTIMETRES, Points, View, moved, nearest, thinned
 from spovt_ros.clouds import columns, decode_cloud, positions
 
 F_THRESHOLD = 0.01  # of the true box's diagonal, as in ShapeNet's frame
@@ -50,40 +49,41 @@ def true_objects(message: Any, to_level: NDArray[np.float64]) -> list[tuple[Poin
 
 def assign_truth(views: Sequence[View], objects: Sequence[tuple[Points, NDArray]]) -> None:
     """Give each view the true object that its measured points lie on, whatever the ids."""
-    if not objects:
+    if not views or not objects:
         return
     outlines = [thinned(points, OUTLINE) for points, _ in objects]
     owners = np.repeat(np.arange(len(objects)), [len(outline) for outline in outlines])
-    tree = KDTree(np.concatenate(outlines), balanced_tree=False)
-    for view in views:
-        distances, nearest = tree.query(thinned(view.measured, PROBES))
+    probes = np.array([np.resize(thinned(view.measured, PROBES), (PROBES, 3)) for view in views])
+    for view, distances, rows in zip(
+        views, *nearest(probes, np.concatenate(outlines)), strict=True
+    ):
         if np.median(distances) < ON_SURFACE * np.linalg.norm(view.box.size):
-            view.truth = objects[int(np.bincount(owners[nearest]).argmax())]
+            view.truth = objects[int(np.bincount(owners[rows]).argmax())]
 
 
-@dataclass
-class TruthScorer:
-    """Scores views, and pools their parts' confusions by category."""
+def score_truth(view: View) -> NDArray[np.int64] | None:
+    """Score a view against its truth. Returns the confusion of parts, where the truth has them."""
+    if view.truth is None or not (diagonal := upright_diagonal(view.truth[0])):
+        return None
+    (truth, parts), item = view.truth, view.item
+    result = compare(view.completed, truth, F_THRESHOLD * diagonal)
+    # The input gets no more points than the output, since density alone raises these scores.
+    before = compare(thinned(view.measured, len(view.completed)), truth, F_THRESHOLD * diagonal)
+    for suffix, comparison in (("", result), ("_input", before)):
+        view.scores |= {
+            f"cd_l1_cm{suffix}": CENTIMETRES * comparison.cd_l1,
+            f"cd_l2{suffix}": 1e4 * comparison.cd_l2 / diagonal**2,
+            f"f_score{suffix}": comparison.f_score,
+        }
+    count = len(item.part_names)
+    return result.confusion(item.parts, parts, count) if parts.max() < count else None
 
-    confusions: dict[str, NDArray[np.int64]] = field(default_factory=dict)
 
-    def score(self, view: View) -> None:
-        if view.truth is None or not (diagonal := upright_diagonal(view.truth[0])):
-            return
-        (truth, parts), item = view.truth, view.item
-        threshold = F_THRESHOLD * diagonal
-        result = compare(view.completed, truth, threshold)
-        before = compare(view.measured, truth, threshold)
-        for suffix, comparison in (("", result), ("_input", before)):
-            view.scores |= {
-                f"cd_l1_cm{suffix}": CENTIMETRES * comparison.cd_l1,
-                f"cd_l2{suffix}": 1e4 * comparison.cd_l2 / diagonal**2,
-                f"f_score{suffix}": comparison.f_score,
-            }
-        if parts.max() < len(item.part_names):
-            confusion = result.confusion(item.parts, parts, len(item.part_names))
-            self.confusions[item.category] = confusion + self.confusions.get(item.category, 0)
-
-    def miou(self) -> dict[str, float]:
-        """In percent, for each category whose truth has parts."""
-        return {name: 100 * mean_iou(confusion) for name, confusion in self.confusions.items()}
+def score_frame(
+    views: Sequence[View], message: Any, to_level: NDArray[np.float64]
+) -> list[tuple[str, NDArray[np.int64]]]:
+    """Score a frame's views against its truth cloud. Returns categories with their confusions."""
+    assign_truth(views, true_objects(message, to_level))
+    with ThreadPoolExecutor() as pool:  # SciPy's search lets other threads run
+        confusions = zip(views, pool.map(score_truth, views), strict=True)
+        return [(view.item.category, found) for view, found in confusions if found is not None]

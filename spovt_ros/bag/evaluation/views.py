@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from spovt_model.objects import Box
 from spovt_model.scene import SceneObject
@@ -41,6 +42,12 @@ def moved(points: NDArray[np.floating], matrix: NDArray[np.float64]) -> Points:
 def view_of(item: SceneObject, measured: Points, to_level: NDArray[np.float64]) -> View:
     box = Box(moved(item.box.center, to_level), item.box.size, to_level[:3, :3] @ item.box.rotation)
     return View(item, moved(measured, to_level), moved(item.points, to_level), box)
+
+
+def nearest(queries: Points, points: Points) -> tuple[Points, NDArray[np.intp]]:
+    """The distance and index of each query's nearest point."""
+    # The default tree takes twice as long for queries that are far from a surface.
+    return KDTree(points, 32, compact_nodes=False, balanced_tree=False).query(queries)
 
 
 def thinned[T: np.generic](rows: NDArray[T], most: int) -> NDArray[T]:
