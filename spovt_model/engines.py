@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from itertools import batched, pairwise
 from threading import Lock
 from typing import Any, Protocol
@@ -11,6 +12,7 @@ from torch.utils._pytree import tree_leaves, tree_map
 
 from spovt_model.cuda_graph import record
 from spovt_model.networks.model import Model
+from spovt_model.packing import pack
 
 _CPU_CHUNK = 4
 
@@ -30,7 +32,9 @@ class CpuEngine:
     """A chunk's tensors fit the cache, and a core for each chunk beats sharing small products."""
 
     def __init__(self, model: Model, threads: int) -> None:
-        self.model, self.threads = model, threads
+        self.model, self.threads = deepcopy(model), threads
+        if torch.backends.mkldnn.is_available():
+            pack(self.model)
         self.batches: Sequence[int] = [1, *(threads * size for size in range(1, _CPU_CHUNK + 1))]
         self.pool = ThreadPoolExecutor(threads, "spovt", _use_one_thread)
 

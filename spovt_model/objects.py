@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 UNLABELLED = -1
+LOW_CONFIDENCE = 0.25
+"""A completion with less confidence is not to be trusted."""
 
 
 @dataclass(frozen=True)

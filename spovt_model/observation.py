@@ -8,7 +8,7 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 
 from spovt_model.config import Categories
-from spovt_model.geometry.frames import SHAPENET_AXES, Pose, level
+from spovt_model.geometry.frames import SHAPENET_AXES, Pose, about_z, level
 from spovt_model.networks.inputs import Views
 from spovt_model.objects import UNLABELLED, Box, Partial
 
@@ -42,8 +42,7 @@ class Observation:
         """The box in the user's frame for a (7,) centre, size and yaw in the level one."""
         if self.box is not None:
             return self.box
-        cos, sin = np.cos(float(pose[6])), np.sin(float(pose[6]))
-        rotation = self.axes @ np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+        rotation = self.axes @ about_z(pose[6])
         return Box(self.origin + self.axes @ pose[:3], pose[3:6].astype(np.float64), rotation)
 
 

@@ -23,13 +23,16 @@ class ShapeBank:
     They are sorted by group: the categories, then one group of generated clutter.
     """
 
-    def __init__(self, data: ShapeSet, points: int, device: torch.device) -> None:
+    def __init__(
+        self, data: ShapeSet, points: int, device: torch.device, clutter: int = 1, seed: int = 0
+    ) -> None:
+        """Bring each shape to `points` points, and generate `clutter` of each kind by `seed`."""
         groups = [[s for s in data.shapes if s.category == name] for name in data.categories]
         if empty := [name for name, g in zip(data.categories, groups, strict=True) if not g]:
             raise ValueError(f"there are no shapes of {empty}")
-        each = int(np.clip(len(data.shapes) // 50, 2, 100))
-        groups.append(generate_shapes(list(CLUTTER), each, points, seed=len(data.shapes)))
+        groups.append(generate_shapes(list(CLUTTER), clutter, points, seed))
         shapes = [shape for group in groups for shape in group]
+        self.names = [shape.name for shape in shapes]
 
         chunks = list(batched(shapes, 32 if device.type == "cuda" else 1))
         progress = tqdm(chunks, "densifying", disable=None, leave=False)

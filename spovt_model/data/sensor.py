@@ -22,7 +22,7 @@ class Sensor(NamedTuple):
     azimuth: Tensor
     elevation: Tensor
     distance: Tensor
-    row_gap: Tensor  # between beams, at the object; 0 for a camera
+    row_gap: Tensor  # between beams or pixels, at the object
     column_gap: Tensor
 
     def direction(self) -> Tensor:
@@ -32,17 +32,30 @@ class Sensor(NamedTuple):
         return torch.stack([x, y, self.elevation.sin()], 1)
 
 
+def _project(points: Tensor, sensor: Sensor, pixels: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """Row, column, nearness to the sensor, and pixels for each unit of length; all (B, P)."""
+    x, right, z = turn(points, -sensor.azimuth).unbind(2)
+    cos, sin = sensor.elevation.cos()[:, None], sensor.elevation.sin()[:, None]
+    toward, up = cos * x + sin * z, cos * z - sin * x
+    zoom = pixels / FIELD / (1 - toward / sensor.distance[:, None]).clamp(min=0.1)
+    return up * zoom + pixels / 2, right * zoom + pixels / 2, toward, zoom
+
+
+def on_scan_lines(points: Tensor, sensor: Sensor, pixels: int) -> Tensor:
+    """Lift or lower `points` (B, N, 3) to the middle of their rows, as thin as real scan lines."""
+    row, _, _, zoom = _project(points, sensor, pixels)
+    x, y, z = points.unbind(2)
+    return torch.stack([x, y, z + (0.5 - (row - row.floor())) / zoom], 2)
+
+
 def render(points: Tensor, hidden: Tensor, sensor: Sensor, pixels: int) -> tuple[Tensor, Tensor]:
     """Depth-buffer `points` (B, P, 3), of which the `hidden` (B, P) let light through.
 
     Returns:
         The point that each pixel sees (B, pixels, pixels), and whether it sees one.
     """
-    x, right, z = turn(points, -sensor.azimuth).unbind(2)
-    cos, sin = sensor.elevation.cos()[:, None], sensor.elevation.sin()[:, None]
-    toward, up = cos * x + sin * z, cos * z - sin * x
-    zoom = pixels / FIELD / (1 - toward / sensor.distance[:, None]).clamp(min=0.1)
-    row, column = (up * zoom + pixels / 2).floor(), (right * zoom + pixels / 2).floor()
+    row, column, toward, _ = _project(points, sensor, pixels)
+    row, column = row.floor(), column.floor()
     inside = (row >= 0) & (row < pixels) & (column >= 0) & (column < pixels) & ~hidden
 
     depth = ((1 - toward).clamp(0, 2) * _DEPTH_STEPS).int()

@@ -11,7 +11,7 @@ from spovt_model.data import corruption
 from spovt_model.data.augment import box_of, deform, passenger_car
 from spovt_model.data.bank import ShapeBank
 from spovt_model.data.dice import Dice
-from spovt_model.data.sensor import FIELD, Sensor, beams, occluders, render, windows
+from spovt_model.data.sensor import FIELD, Sensor, beams, occluders, on_scan_lines, render, windows
 from spovt_model.geometry.frames import Pose, turn
 from spovt_model.geometry.neighbours import cycle, gather, nearest
 from spovt_model.networks.inputs import Views
@@ -82,10 +82,13 @@ class Simulator:
         )
         hidden = points[..., 2] < (floor + torch.minimum(cut, 0.2 * size[:, 2]) - 1e-3)[:, None]
         hidden = hidden | windows(points, size) & (vehicle & dice.chance(0.85))[:, None]
-        chosen, lengths = self._measure(points, hidden, sensor, rough * (1 + 0.6 * vehicle))
+        chosen, lengths = self._measure(points, hidden, sensor, rough * (1 + 0.2 * vehicle))
 
-        sigma = dice.uniform(0.0005, 0.004 + 0.002 * lidar) * dice.chance(rough)
-        seen = corruption.add_noise(gather(points, chosen), sensor, sigma)
+        sigma = dice.uniform(0.0005, 0.004 + 0.001 * lidar) * dice.chance(rough)
+        seen = gather(points, chosen)
+        lined = (lidar & dice.chance(0.6))[:, None, None]
+        seen = on_scan_lines(seen, sensor, self.pixels).where(lined, seen)
+        seen = corruption.add_noise(seen, sensor, sigma)
         share = dice.uniform(0, 0.4).square() * dice.chance(often.outliers * rough)
         measured = corruption.add_outliers(seen, sensor, floor, share)
         truth, true_parts = points[:, : self.truth_points], parts.gather(1, chosen)
@@ -148,7 +151,7 @@ class Simulator:
         on_road = outdoors & dice.chance(0.85)
         lidar = (on_road | dice.chance(0.2)) & ~canonical
 
-        distance = (dice.log_uniform(4, 50) / metres).clamp(min=0.75)
+        distance = (dice.log_uniform(5, 60) / metres).clamp(min=0.75)
         mount = dice.uniform(1.5, 2.1).where(dice.chance(0.7), dice.uniform(0.3, 3.5))
         elevation = torch.atan2(mount / metres - size[:, 2] / 2, distance)
         elevation = elevation.where(on_road, dice.uniform(lowest, highest).deg2rad())
@@ -156,12 +159,13 @@ class Simulator:
 
         rows = dice.uniform(0.3, 0.5).where(dice.chance(0.6), dice.log_uniform(0.15, 2))
         columns = dice.log_uniform(0.08, 0.4)
+        pitch = dice.uniform(0.004, 0.017)  # of a camera's pixels
         sensor = Sensor(
             azimuth=dice.angle(),
             elevation=dice.uniform(-1, 1).asin().where(canonical, elevation),
             distance=dice.uniform(0.9, 1.25).where(canonical, distance),
-            row_gap=(rows.deg2rad() * distance).clamp(max=0.1) * lidar,
-            column_gap=(columns.deg2rad() * distance).clamp(max=0.05) * lidar,
+            row_gap=(rows.deg2rad() * distance).clamp(max=0.1).where(lidar, pitch),
+            column_gap=(columns.deg2rad() * distance).clamp(max=0.05).where(lidar, pitch),
         )
         return sensor, lidar
 

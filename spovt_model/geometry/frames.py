@@ -16,7 +16,14 @@ def level(up: NDArray[np.float64]) -> NDArray[np.float64]:
     forward = np.eye(3)[abs(up).argmin()]
     forward -= up * (forward @ up)
     forward /= np.linalg.norm(forward)
-    return np.column_stack([forward, np.cross(up, forward), up])
+    (a, b, c), (x, y, z) = up.tolist(), forward.tolist()
+    return np.array([[x, b * z - c * y, a], [y, c * x - a * z, b], [z, a * y - b * x, c]])
+
+
+def about_z(yaw: float) -> NDArray[np.float64]:
+    """The rotation (3, 3) by `yaw` about z."""
+    cos, sin = np.cos(float(yaw)), np.sin(float(yaw))
+    return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
 
 
 def turn(vectors: Tensor, yaw: Tensor) -> Tensor:

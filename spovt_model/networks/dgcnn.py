@@ -28,7 +28,7 @@ class EdgeConv(nn.Module):
         own, other = self.linear(x).chunk(2, -1)
         edges = gather(other.detach(), graph)
         if other.requires_grad:  # send the gradient through the winning edges alone
-            strongest = other.gather(1, graph.gather(2, edges.argmax(2)))
+            strongest = other.gather(1, graph.gather(2, edges.max(2).indices))
         else:
             strongest = edges.amax(2)
         return self.norm(own + strongest - other).relu()

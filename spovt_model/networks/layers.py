@@ -2,6 +2,7 @@
 
 import math
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -18,9 +19,8 @@ class MLP(nn.Sequential):
         super().__init__(*layers[:-1])
 
     def forward(self, x: Tensor) -> Tensor:
-        for index, layer in enumerate(self):
-            x = layer(x if index else x.to(layer.weight.dtype))
-        return x
+        first: Any = next(iter(self))
+        return super().forward(x.to(first.weight.dtype))
 
 
 class CategoryTable(nn.Module):
@@ -64,6 +64,9 @@ def offset_features(offsets: Tensor, reach: float) -> Tensor:
 
 def attend(query: Tensor, key: Tensor, value: Tensor, allowed: Tensor | None) -> Tensor:
     """Attention over (B, heads, T, D) tensors; `allowed` is (B, 1, T, T) or None for all."""
+    if query.is_cpu and query.dtype == torch.bfloat16 and allowed is None:
+        # For so few tokens, this takes half the time of PyTorch's fused CPU kernel.
+        return (query * query.shape[3] ** -0.5 @ key.mT).softmax(3) @ value
     return F.scaled_dot_product_attention(query, key, value, allowed)
 
 

@@ -1,7 +1,5 @@
 """The Semantic VAE (section 3.2.1): a part's features are spread around its prototype."""
 
-import math
-
 import torch
 from torch import Tensor, nn
 
@@ -37,4 +35,6 @@ def sample_prior(count: int, shift: Tensor) -> Tensor:
 
     In few dimensions they are quasi-random, so that those of each part cover it without gaps.
     """
-    return math.sqrt(2) * (0.998 * (2 * quasi_random(count, shift) - 1)).erfinv()
+    uniform = 0.001 + 0.998 * quasi_random(count, shift)
+    # Tukey's lambda approximation of the normal quantile: ONNX has no inverse error function.
+    return 4.91 * (uniform**0.14 - (1 - uniform) ** 0.14)

@@ -20,15 +20,15 @@ class Progress:
 
 def describe(trainer: Trainer, progress: Progress) -> dict[str, object]:
     """The record of a run that its files carry. It names no folders."""
-    config = asdict(trainer.config) | {"batch": trainer.batch, "optimizer": trainer.kind}
-    config["learning_rate"] = trainer.peak_rate
+    config = asdict(trainer.config)
+    config.update(batch=trainer.batch, optimizer=trainer.kind, learning_rate=trainer.peak_rate)
     for name in ("data", "out", "start_from"):
         config[name] = config[name] and Path(config[name]).name
     return {"config": config, "progress": asdict(progress)}
 
 
 def save_checkpoint(trainer: Trainer, progress: Progress, path: Path) -> None:
-    names = {parameter: name for name, parameter in trainer.model.named_parameters()}
+    names: dict[Tensor, str] = {p: name for name, p in trainer.model.named_parameters()}
     state = {
         f"{names[parameter]}/{key}": value
         for optimizer in trainer.optimizers

@@ -44,7 +44,7 @@ def train(config: TrainConfig) -> Model:
             model = starting_model(config, shapes.categories)
 
         dense = config.dense_points or (32768 if on_cuda else 8192)
-        bank = ShapeBank(shapes, dense, device)
+        bank = ShapeBank(shapes, dense, device, clutter=min(max(len(shapes.shapes) // 20, 2), 100))
         simulator = Simulator(bank, Conditions(), model.config.input_points)
         trainer = Trainer(model.to(device), simulator, config)
         progress = restore(trainer, checkpoint) if checkpoint.exists() else Progress()

@@ -42,9 +42,12 @@ class Objective(nn.Module):
         views = example.views
         sample = model.sample(views)
         estimate = model.estimate_pose(views, sample)
+        terms = {"pose": losses.pose_loss(estimate, example.pose) * (genuine & ~views.canonical)}
+        if self.config.pose_only:
+            return {"pose": terms["pose"].mean()}
+
         pose = working_pose(estimate.pose(), example, genuine)
         code, labels = model.encode(views, sample, pose)
-        terms = {"pose": losses.pose_loss(estimate, example.pose) * (genuine & ~views.canonical)}
         terms["labeler"] = _labeler_loss(labels, example, sample) * genuine
         terms["ratio"] = losses.ratio_loss(code.ratios, batch.ratios) * genuine
 

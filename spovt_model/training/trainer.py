@@ -32,8 +32,9 @@ class Trainer:
 
         self.rate, *weights = (torch.zeros((), device=device) for _ in range(3))
         self.weights = Weights(*weights)
+        self.learner: nn.Module = model.pose_network if config.pose_only else model
         self.optimizers = make_optimizers(
-            model, self.kind, self.rate, config.weight_decay, self.dtype
+            self.learner, self.kind, self.rate, config.weight_decay, self.dtype
         )
         self.objective: Callable[..., dict[str, Tensor]] = Objective(model, config)
         self.draw: Callable[[], Batch] = partial(
@@ -75,7 +76,7 @@ class Trainer:
             terms = self.objective(batch, self.weights)
         torch.stack(list(terms.values())).sum().backward()
 
-        parameters = list(self.model.parameters())
+        parameters = list(self.learner.parameters())
         for parameter in parameters:
             if parameter.grad is None:  # its module is switched off
                 parameter.grad = torch.zeros_like(parameter)
