@@ -17,7 +17,8 @@ from spovt_ros.clouds import columns, decode_cloud, positions
 F_THRESHOLD = 0.01  # of the true box's diagonal, as in ShapeNet's frame
 ON_SURFACE = 0.1  # of the completed box's diagonal: measured points this near belong to a truth
 PROBES = 32  # points that look for their true object
-OUTLINE = 2000  # points of a true object that they look among
+TARGETS = 500  # points of a true object that they look among
+OUTLINE = 2000  # points that give its extent
 
 _TURNS = np.exp(1j * np.radians(np.arange(0, 90, 3)))
 
@@ -33,8 +34,7 @@ def upright_diagonal(points: Points) -> float:
 def true_objects(message: Any, to_level: NDArray[np.float64]) -> list[tuple[Points, NDArray]]:
     """The points and parts of each object in a truth cloud, told apart by `instance` or `label`."""
     cloud = decode_cloud(message)
-    cloud = cloud[is_return(positions(cloud))]
-    fields, points = columns(cloud), moved(positions(cloud), to_level)
+    fields, points = columns(cloud), positions(cloud)
 
     def labels(*names: str, default: int) -> NDArray[np.integer]:
         name = next((name for name in names if name in fields), None)
@@ -42,16 +42,17 @@ def true_objects(message: Any, to_level: NDArray[np.float64]) -> list[tuple[Poin
 
     members, parts = labels("instance", "label", default=0), labels("part", default=UNKNOWN_PART)
     parts = np.where((parts >= 0) & (parts < UNKNOWN_PART), parts, UNKNOWN_PART).astype(np.uint8)
-    order = members.argsort(kind="stable")
+    valid = np.flatnonzero(is_return(points))
+    order = valid[members[valid].argsort(kind="stable")]
     groups = np.split(order, np.flatnonzero(np.diff(members[order])) + 1)
-    return [(points[rows], parts[rows]) for rows in groups if len(rows) >= 3]
+    return [(moved(points[rows], to_level), parts[rows]) for rows in groups if len(rows) >= 3]
 
 
 def assign_truth(views: Sequence[View], objects: Sequence[tuple[Points, NDArray]]) -> None:
     """Give each view the true object that its measured points lie on, whatever the ids."""
     if not views or not objects:
         return
-    outlines = [thinned(points, OUTLINE) for points, _ in objects]
+    outlines = [thinned(points, TARGETS) for points, _ in objects]
     owners = np.repeat(np.arange(len(objects)), [len(outline) for outline in outlines])
     probes = np.array([np.resize(thinned(view.measured, PROBES), (PROBES, 3)) for view in views])
     for view, distances, rows in zip(
