@@ -6,7 +6,7 @@ import subprocess
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -41,29 +41,14 @@ def local_ros() -> Iterator[None]:
         rclpy.shutdown()
 
 
-@contextmanager
-def node_process(
-    namespace: str,
-    preset: str = "semantickitti",
-    parameters: Mapping[str, Any] | None = None,
-    log: IO[str] | None = None,
-) -> Iterator[subprocess.Popen]:
-    """The node, which is stopped by Ctrl-C's signal at the end. `log` takes its output."""
+def node_command(namespace: str, preset: str, parameters: Mapping[str, Any]) -> list[str]:
     program = Path(get_package_prefix("spovt_ros")) / "lib/spovt_ros/completion_node"
     command = [str(program), "--ros-args", "-r", f"__ns:={namespace}"]
     command += ["--params-file", str(preset_path(preset))]
-    for name, value in (parameters or {}).items():
+    for name, value in parameters.items():
         text = yaml.safe_dump(value, default_flow_style=True, width=10_000).splitlines()[0]
         command += ["-p", f"{name}:={text}"]
-    process = subprocess.Popen(command, stdout=log, stderr=log)
-    try:
-        yield process
-    finally:
-        process.send_signal(signal.SIGINT)
-        try:
-            process.wait(30)
-        finally:
-            process.kill()
+    return command
 
 
 class Client:
@@ -176,12 +161,20 @@ def connected(
     parameters: Mapping[str, Any] | None = None,
     log: IO[str] | None = None,
 ) -> Iterator[Client]:
-    """A new node, and a client that listens to its points and diagnostics. Needs `local_ros`."""
-    with node_process(namespace, preset, parameters, log) as process:
-        client = Client(namespace, process)
-        client.listen("completed_points")
-        client.listen("/diagnostics")
-        try:
+    """A new node, and a client that listens to its points and diagnostics. Needs `local_ros`.
+
+    `log` takes the node's output. At the end the node is stopped by Ctrl-C's signal.
+    """
+    command = node_command(namespace, preset, parameters or {})
+    process = subprocess.Popen(command, stdout=log, stderr=log)
+    try:
+        with closing(Client(namespace, process)) as client:
+            client.listen("completed_points")
+            client.listen("/diagnostics")
             yield client
+    finally:
+        process.send_signal(signal.SIGINT)
+        try:
+            process.wait(60)
         finally:
-            client.close()
+            process.kill()
