@@ -123,10 +123,6 @@ class PairSet:
         return files_in(whole.parents[2] / "partial" / whole.parent.name / whole.stem, (".pcd",))
 
     def _read(self, path: Path, category: str) -> tuple[NDArray, NDArray[np.uint8] | None]:
-        if path.suffix == ".pcd":
-            import open3d
-
-            return np.asarray(open3d.io.read_point_cloud(path).points, np.float32), None
         cloud = read_cloud(path)
         points = cloud.points.astype(np.float32)
         if not self.labelled:

@@ -37,7 +37,8 @@ def header_names(preamble: Sequence[str], separator: str | None, width: int) -> 
     last = next((line for line in reversed(preamble) if line.strip()), "")
     names = _names(last, separator)
     titled = len(names) == width and all(re.search(r"[^\W\d_]", name) for name in names)
-    if separator and separator in last and titled and width > 3:
+    some_axes = sum(_axis(name) is not None for name in names) > 1
+    if titled and (some_axes or (separator and separator in last and width > 3)):
         raise ValueError(
             f"its columns {', '.join(names)} do not include x, y and z: name them with --columns"
         )

@@ -1,5 +1,6 @@
 """PLY files. trimesh reads them; it would round what it writes to 32 bits."""
 
+import re
 import warnings
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spovt_model.io.cloud import Cloud, Columns, parsing
+from spovt_model.io.cloud import Cloud, Columns, check_count, parsing
 
 _TYPES = {"uint8": "uchar", "int32": "int", "float32": "float", "float64": "double"}
 
@@ -20,6 +21,9 @@ def read_ply_surface(path: Path) -> tuple[Cloud, NDArray[np.integer] | None, Col
     """The vertices, the faces (F, corners) if there are any, and the faces' other values."""
     from trimesh.exchange.ply import load_ply
 
+    with path.open("rb") as file:
+        if count := re.search(rb"element vertex (\d{1,20})", file.read(4096)):
+            check_count(int(count[1]))
     with path.open("rb") as file, parsing("PLY"), warnings.catch_warnings(action="ignore"):
         loaded = load_ply(file, fix_texture=False, skip_materials=True)
         elements = loaded["metadata"]["_ply_raw"]

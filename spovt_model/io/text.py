@@ -56,7 +56,11 @@ def read_text(path: Path, columns: Sequence[str]) -> Cloud:
         if not columns and _is_numbered(values):
             columns = ("index", "x", "y", "z")
         names, unit = column_names(len(layout.numeric), columns), None
-    return replace(Cloud.from_columns(dict(zip(names, values.T, strict=True))), unit=unit)
+    cloud = Cloud.from_columns(dict(zip(names, values.T, strict=True)))
+    axes = [at for at, name in zip(layout.numeric, names, strict=True) if name not in cloud.fields]
+    sample = [lines[number] for number in used[:_SAMPLE]]
+    _check_grouping(_numeric_cells(sample, replace(layout, numeric=tuple(axes))))
+    return replace(cloud, unit=unit)
 
 
 def _cells(line: str, separator: str | None) -> list[str]:
@@ -153,6 +157,17 @@ def _row(line: str, number: int, layout: Layout, decimal_points: bool) -> list[f
             raise ValueError(f"line {number} has {cell[:40]!r} where a number belongs")
         values.append(value)
     return values
+
+
+def _check_grouping(coordinates: Sequence[str]) -> None:
+    """Refuse 1,234 beside 987, where no other coordinate shows that the mark is a decimal one."""
+    cells = [cell.strip().lstrip("+-") for cell in coordinates]
+    grouped = [cell for cell in cells if re.fullmatch(r"[1-9]\d?[.,]\d{3}", cell)]
+    whole = [cell for cell in cells if re.fullmatch(r"\d{1,3}", cell)]
+    if grouped and len(grouped + whole) == len(cells) and any(len(cell) == 3 for cell in whole):
+        raise ValueError(
+            f"{grouped[0]!r} may be a fraction or have a thousands separator: save it without those"
+        )
 
 
 def _is_numbered(values: NDArray[np.float64]) -> bool:

@@ -94,6 +94,9 @@ def test_a_header_past_the_limit_is_refused_unread(tmp_path):
     (tmp_path / "a.pcd").write_bytes(pcd_header(*LABELLED, "binary", points=10**9))
     with pytest.raises(ValueError, match="1,000,000,000 points are more than the limit"):
         read_cloud(tmp_path / "a.pcd")
+    (tmp_path / "a.ply").write_bytes(FILES["ascii.ply"].replace(b"vertex 50", b"vertex 50000000"))
+    with pytest.raises(ValueError, match="50,000,000 points are more than the limit"):
+        read_cloud(tmp_path / "a.ply")
 
 
 def test_a_pcd_tells_its_viewpoint(tmp_path):

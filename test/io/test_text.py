@@ -97,6 +97,8 @@ def test_an_empty_cell_does_not_shift_its_row(read):
         ("x,y,z\n" + CSV.replace(".", ","), "decimal commas"),
         ("1,234.5\t2,345.5\t3.5\t1\t2\t3\n" * 3, "thousands separators"),
         ("time,a,b,c\n" + with_columns("0.{},"), "--columns"),
+        ("x y intensity\n" + ROWS, "do not include x, y and z"),
+        ("1,234\t987\t-2,001\n1,240\t1,002\t55\n", "'1,234' may be a fraction"),
         ("x,x,y,z\n" + with_columns("0.{},"), "2 columns for x"),
         ("x_mm,y_mm,z_m\n" + CSV, "different units"),
     ],
