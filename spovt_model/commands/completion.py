@@ -1,5 +1,6 @@
 """Completing the objects of one input, and reporting on them."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,6 +32,8 @@ class Job:
 
 
 def load_completer(options: ObjectOptions) -> "Completer":
+    # PyTorch reads this on import. Threads that spin take seconds where the cores are busy.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     from spovt_model.completer import Completer
 
     if options.model is None:

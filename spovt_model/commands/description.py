@@ -20,6 +20,7 @@ from spovt_model.io import Cloud
 from spovt_model.io.cloud import METRES
 from spovt_model.scene.cropping import is_return
 
+_ONE_OBJECT = "as one object"
 _MOST_VALUES = 40  # of one field that are listed
 
 
@@ -49,7 +50,7 @@ def describe(path: Path, cloud: Cloud, options: ReadOptions) -> Iterator[str]:
             yield f"  {_shown(name):9} {_counts(values)}"
 
     choices = _label_choices(cloud, labels)
-    frame = _frame_options(path, cloud, points, bool(labels))
+    frame = _frame_options(path, cloud, points, _ONE_OBJECT not in choices)
     start = ["spovt", "complete", f"./{path}" if str(path)[0] == "-" else str(path)]
     start += _read_options(options)
     yield "  to complete it"
@@ -86,7 +87,7 @@ def _label_choices(cloud: Cloud, labels: list[str]) -> dict[str, list[str]]:
     if part in labels:
         category += ["--part-field", part]
     if not (unknown := [name for name in varied if name != part]):
-        return {"as one object": category}
+        return {_ONE_OBJECT: category}
     name = classes if classes in unknown else unknown[0]
     return {
         f"if {name} holds classes": ["--label-field", name, "--classes", "CLASS=CATEGORY"],
@@ -95,8 +96,8 @@ def _label_choices(cloud: Cloud, labels: list[str]) -> dict[str, list[str]]:
     }
 
 
-def _frame_options(path: Path, cloud: Cloud, points: NDArray, labelled: bool) -> list[str]:
-    limit = plausibility.LARGE_SCENE if labelled else plausibility.largest("airplane")
+def _frame_options(path: Path, cloud: Cloud, points: NDArray, scene: bool) -> list[str]:
+    limit = plausibility.LARGE_SCENE if scene else plausibility.largest("airplane")
     millimetres = cloud.unit is None and not plausibility.fits(plausibility.span(points), limit)
     points = points * METRES["mm" if millimetres else cloud.unit or "m"]
     options = ["--units", "mm"] * millimetres

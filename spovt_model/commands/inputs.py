@@ -98,6 +98,7 @@ def read_input(path: Path, options: ObjectOptions) -> Input:
             )
 
         wanted = points[rows]
+        plausibility.check_not_degrees(wanted)
         if options.units is None and is_scene:
             plausibility.check_size(plausibility.span(wanted), plausibility.LARGE_SCENE, "a scene")
         viewpoint = _viewpoint(stored, wanted, scale, is_scene, options)
@@ -109,7 +110,6 @@ def read_input(path: Path, options: ObjectOptions) -> Input:
         sizes = [plausibility.span(crop.points) for crop in crops]
         if not is_scene and not sizes[0]:
             raise ValueError("its points are all at one place")
-        plausibility.check_not_degrees(wanted)
         if options.units is None and not options.canonical:
             _check_sizes(crops, sizes, is_scene, is_depth(path))
         plausibility.check_resolution(stored.points[rows], scale, max(sizes))

@@ -41,11 +41,11 @@ def run(options: Options) -> None:
     outs, files = numbered(options.out, range(options.steps)), [options.source, options.target]
     check_targets(outs, [options.picture] if options.picture else [], files, options)
     source, target = (read_input(file, options) for file in files)
+    completer = load_completer(options)
 
     from spovt_model.editing import interpolate
     from spovt_model.geometry.frames import level
 
-    completer = load_completer(options)
     viewpoint, other_viewpoint = viewpoint_of(source), viewpoint_of(target)
     first, last = partial_of(source), partial_of(target)
     with about(target.path):  # also says which file is at fault, before the two are mixed
