@@ -29,8 +29,8 @@ class Comparison(NamedTuple):
 
 def compare(points: NDArray, truth: NDArray, threshold: float = 0.01) -> Comparison:
     """Distances are in the points' unit. `threshold` is the F-score's."""
-    there, to_truth = KDTree(truth).query(points)
-    back, to_output = KDTree(points).query(truth)
+    there, to_truth = _tree(truth).query(points)
+    back, to_output = _tree(points).query(truth)
     precision, recall = (there < threshold).mean(), (back < threshold).mean()
     return Comparison(
         cd_l2=float((there**2).mean() + (back**2).mean()),
@@ -39,6 +39,11 @@ def compare(points: NDArray, truth: NDArray, threshold: float = 0.01) -> Compari
         to_truth=to_truth,
         to_output=to_output,
     )
+
+
+def _tree(points: NDArray) -> KDTree:
+    """Balancing costs more than it saves for a single query."""
+    return KDTree(points, 32, compact_nodes=False, balanced_tree=False)
 
 
 def mean_iou(confusion: NDArray[np.integer]) -> float:

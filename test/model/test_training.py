@@ -61,7 +61,7 @@ def test_the_kept_model_is_the_best_and_completes(run, side_view):
 
 def test_a_killed_run_resumes(tmp_path):
     command = [sys.executable, "-m", "spovt_model.train", "--out", tmp_path, "--device", "cpu"]
-    command += ["--preset", "tiny", "--categories", "chair", "--max-shapes", "2", "--dense-points", "1024"]
+    command += ["--preset", "tiny", "--categories", "chair", "--max-shapes", "2"]
     process = subprocess.Popen([*command, "--steps", "1000", "--validations", "500"])
     while not (tmp_path / CHECKPOINT).exists() and process.poll() is None:
         time.sleep(0.05)
