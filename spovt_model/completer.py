@@ -120,7 +120,7 @@ class Completer:
         return self.engine.map(work, partials)
 
     def warm_up(self) -> None:
-        """Run every batch size once, so that no later call waits for a compiler."""
+        """Run each kind of call once, so that no later one waits for a compiler."""
         points, category = np.random.default_rng(0).random((64, 3)), next(iter(self.categories))
         boxed = Partial(points, category, box=Box(np.zeros(3), np.ones(3), np.eye(3)))
         for count in self.engine.batches:

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from copy import deepcopy
 from itertools import batched, pairwise
-from threading import Lock
+from threading import Barrier, Lock
 from typing import Any, Protocol
 
 import torch
@@ -12,14 +11,13 @@ from torch.utils._pytree import tree_leaves, tree_map
 
 from spovt_model.cuda_graph import record
 from spovt_model.networks.model import Model
-from spovt_model.packing import pack
 
-_CPU_CHUNK = 4
+_CPU_CHUNK = 10
 
 
 class Engine(Protocol):
     batches: Sequence[int]
-    """Batch sizes that between them meet every size of chunk."""
+    """The batch sizes to warm up."""
 
     def map[T, R](self, work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R]:
         """Apply `work` to chunks of `items` and join its results in order."""
@@ -32,18 +30,16 @@ class CpuEngine:
     """A chunk's tensors fit the cache, and a core for each chunk beats sharing small products."""
 
     def __init__(self, model: Model, threads: int) -> None:
-        self.model, self.threads = deepcopy(model), threads
-        if torch.backends.mkldnn.is_available():
-            pack(self.model)
-        self.batches: Sequence[int] = [1, *(threads * size for size in range(1, _CPU_CHUNK + 1))]
-        self.pool = ThreadPoolExecutor(threads, "spovt", _use_one_thread)
+        self.model, self.threads = model, threads
+        self.batches: Sequence[int] = (1, 2 * threads)
+        self.pool = _single_threaded_workers(threads)
 
     def map[T, R](self, work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R]:
+        if len(items) == 1 and torch.get_num_threads() <= self.threads:
+            return work(items)  # alone, it shares each product among PyTorch's own threads
         rounds = -(-len(items) // (self.threads * _CPU_CHUNK))
         count = min(len(items), self.threads * rounds)
-        if count <= 1:
-            return work(items) if items else []
-        ends = [len(items) * index // count for index in range(count + 1)]
+        ends = [len(items) * index // max(count, 1) for index in range(count + 1)]
         chunks = [items[start:end] for start, end in pairwise(ends)]
         return [result for results in self.pool.map(work, chunks) for result in results]
 
@@ -52,9 +48,18 @@ class CpuEngine:
         return tree_map(torch.Tensor.numpy, function(self.model, *inputs))
 
 
-def _use_one_thread() -> None:
-    torch.get_num_threads()
-    torch.set_num_threads(1)
+def _single_threaded_workers(count: int) -> ThreadPoolExecutor:
+    """Setting a thread's count also sets the default for new threads, so that is put back."""
+    pool, all_started, default = ThreadPoolExecutor(count), Barrier(count), torch.get_num_threads()
+
+    def start(_: int) -> None:
+        torch.get_num_threads()  # a thread takes the default on first use: let that come first
+        torch.set_num_threads(1)
+        all_started.wait()
+
+    list(pool.map(start, range(count)))
+    torch.set_num_threads(default)
+    return pool
 
 
 class CudaEngine:
