@@ -18,13 +18,9 @@ POSE_POLL = 0.002  # seconds
 
 def load_completer(parameters: Parameters) -> "Completer":
     """The model that the parameters name, ready for its first cloud."""
-    import torch
-
     from spovt_model.completer import Completer
 
     device, threads = parameters.device, parameters.threads or None
-    if threads:
-        torch.set_num_threads(threads)  # a lone object runs in the calling thread
     if parameters.model:
         path = Path(parameters.model).expanduser()
         completer = Completer.load(path, device=device, threads=threads)
