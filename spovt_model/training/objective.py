@@ -102,7 +102,7 @@ class Objective(nn.Module):
 
         labels = _cross_entropy(surface.part_logits, parts.gather(1, match)).mean(1)
         error = (there.mean(1) + back.mean(1)).detach() / 2
-        return error, 40 * (penalty(there) + penalty(back)), 0.4 * labels
+        return error, 40 * (penalty(there) + penalty(back)), 0.6 * labels
 
 
 def working_pose(estimate: Pose, example: Example, genuine: Tensor) -> Pose:
@@ -130,7 +130,11 @@ def _edited(code: Code, batch: Batch) -> Code:
 
 
 def _cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
-    return -(logits.log_softmax(2).clamp(min=-30) * one_hot(labels, logits.shape[2])).sum(2)
+    """(B, N), with more weight on an object's small parts, which count as much in mIoU."""
+    member = one_hot(labels, logits.shape[2]).float()
+    weights = member * (member.mean(1, keepdim=True) + 0.02).rsqrt()
+    weights = weights / weights.sum(2, keepdim=True).mean(1, keepdim=True)
+    return -(logits.log_softmax(2).clamp(min=-30) * weights).sum(2)
 
 
 def _labeler_loss(labels: Labels, example: Example, sample: Tensor) -> Tensor:
