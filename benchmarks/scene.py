@@ -20,6 +20,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from spovt_model import Completer
 from spovt_model.data.generated import generate
 from spovt_model.data.street import generate_street
+from spovt_model.geometry.rotations import about_z
 from spovt_model.scene import (
     LabelledCloud,
     ScenePipeline,
@@ -29,7 +30,6 @@ from spovt_model.scene import (
     read_labels,
 )
 from spovt_model.scene.cropping import crop_objects
-from spovt_model.scene.steadying import about_z
 from spovt_model.scene.tracking import Tracker
 from spovt_ros.bag.semantickitti import Scan, read_sequence
 from spovt_ros.clouds import columns, output_points, positions

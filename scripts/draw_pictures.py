@@ -14,8 +14,8 @@ from spovt_model.data.generated import generated_shapes
 from spovt_model.data.simulator import CLEAN
 from spovt_model.editing import interpolate
 from spovt_model.evaluation.cases import simulated_cases
-from spovt_model.geometry.frames import SHAPENET_AXES
 from spovt_model.geometry.meshing import alpha_shape
+from spovt_model.geometry.rotations import SHAPENET_AXES
 from spovt_model.palette import PART_COLORS
 from spovt_model.pictures import Cloud, camera, draw_clouds
 

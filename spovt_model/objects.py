@@ -65,3 +65,11 @@ class Completion:
     size: NDArray[np.float64]
     rotation: NDArray[np.float64]
     confidence: float
+
+
+def has_extent(points: NDArray[np.float64]) -> bool:
+    """Whether at least three of the points differ, as the completer requires."""
+    if len(set(map(tuple, points[:8].tolist()))) >= 3:
+        return True
+    others = points[(points != points[:1]).any(axis=1)]
+    return bool((others != others[:1]).any())

@@ -8,9 +8,10 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 
 from spovt_model.config import Categories
-from spovt_model.geometry.frames import SHAPENET_AXES, Pose, about_z, level
+from spovt_model.geometry.frames import Pose
+from spovt_model.geometry.rotations import SHAPENET_AXES, about_z, level
 from spovt_model.networks.inputs import Views
-from spovt_model.objects import UNLABELLED, Box, Partial
+from spovt_model.objects import UNLABELLED, Box, Partial, has_extent
 
 Array = NDArray[np.float64]
 
@@ -70,7 +71,7 @@ def observe(
         points, parts = points[finite], parts[finite]
     drawn = rng.choice(len(points), min(len(points), keep), replace=False)
     points, parts = points.take(drawn, 0).astype(np.float64), parts[drawn]
-    if not _has_three_distinct(points):
+    if not has_extent(points):
         raise ValueError("an object needs at least 3 distinct, finite points")
     if (reach := abs(points).max()) > _FARTHEST:
         raise ValueError(f"a coordinate of {reach:.3g} is beyond the limit, {_FARTHEST:.0e}")
@@ -131,12 +132,6 @@ def _parts(partial: Partial, count: int, names: tuple[str, ...]) -> NDArray[np.i
             f" {dict(enumerate(names))}, and {UNLABELLED} is unknown"
         )
     return parts.astype(np.int64)
-
-
-def _has_three_distinct(points: Array) -> bool:
-    if len(set(map(tuple, points[:3].tolist()))) == 3:
-        return True
-    return len(np.unique(points, axis=0)) >= 3
 
 
 def _vector(value: ArrayLike, name: str) -> Array:

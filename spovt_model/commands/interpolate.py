@@ -44,7 +44,7 @@ def run(options: Options) -> None:
     completer = load_completer(options)
 
     from spovt_model.editing import interpolate
-    from spovt_model.geometry.frames import level
+    from spovt_model.geometry.rotations import level
 
     viewpoint, other_viewpoint = viewpoint_of(source), viewpoint_of(target)
     first, last = partial_of(source), partial_of(target)

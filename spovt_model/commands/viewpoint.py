@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.spatial import ConvexHull
 
 from spovt_model.commands.plausibility import span
-from spovt_model.geometry.frames import level
+from spovt_model.geometry.rotations import level
 
 _SAMPLE = 500
 _AZIMUTHS, _ELEVATIONS = np.radians(range(0, 360, 20)), np.radians([5, 30, 55])

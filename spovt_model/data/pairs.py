@@ -15,7 +15,7 @@ from spovt_model.data.holdout import FOLDERS, held_out
 from spovt_model.data.shapenetpart import PART_NAMES, first_part
 from spovt_model.data.shapes import Shape, ShapeSet, Split
 from spovt_model.data.synsets import SYNSETS
-from spovt_model.geometry.frames import SHAPENET_AXES
+from spovt_model.geometry.rotations import SHAPENET_AXES
 from spovt_model.io import files_in, read_cloud
 from spovt_model.io.cloud import about
 

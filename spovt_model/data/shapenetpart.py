@@ -10,7 +10,7 @@ import numpy as np
 
 from spovt_model.data.checking import checked_parts, checked_points, read_all, read_numbers
 from spovt_model.data.shapes import Shape, ShapeSet, Split
-from spovt_model.geometry.frames import SHAPENET_AXES
+from spovt_model.geometry.rotations import SHAPENET_AXES
 from spovt_model.io.cloud import about, parsing
 
 INDEX = "synsetoffset2category.txt"

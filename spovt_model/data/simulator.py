@@ -34,7 +34,7 @@ class Conditions:
     outliers: float = 0.35
     tilted: float = 0.4
     wrong_viewpoint: float = 0.04
-    odd_size: float = 0.06
+    odd_size: float = 0.04
     """The object is a toy, or its unit is not the metre."""
 
 
@@ -95,7 +95,7 @@ class Simulator:
         gap = (gather(truth, nearest(measured, truth[:, :4096])) - measured).norm(dim=2)
         outlier = (measured != seen).any(2) & (gap > _OFF_SURFACE)
 
-        odd = dice.log_uniform(0.002, 1500).where(dice.chance(often.odd_size), 1)
+        odd = (dice.uniform(1.5, 7) * dice.normal().sign() * dice.chance(often.odd_size)).exp()
         scale = (metres * odd).where(~canonical, 1 + 0.015 * dice.normal() * (often.deformed > 0))
         yaw = dice.angle() * ~canonical
         angles = 0.03 * dice.normal(2) * (dice.chance(often.tilted) & ~canonical)[:, None]

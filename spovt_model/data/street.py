@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy.ndimage import minimum_filter
 
 from spovt_model.data.generated import generate
+from spovt_model.geometry.rotations import about_z
 from spovt_model.scene import UNKNOWN_PART
-from spovt_model.scene.steadying import about_z
 
 CLASSES = {"car": 10, "person": 30, "road": 40, "building": 50, "bush": 70, "pole": 80}
 """As in SemanticKITTI."""

@@ -13,7 +13,7 @@ from spovt_model.data.bank import ShapeBank
 from spovt_model.data.pairs import read_pairs
 from spovt_model.data.shapes import Split
 from spovt_model.data.simulator import CLEAN, Conditions, Simulator
-from spovt_model.geometry.frames import SHAPENET_AXES, about_z
+from spovt_model.geometry.rotations import SHAPENET_AXES, about_z
 from spovt_model.objects import Box
 
 SENSOR = replace(CLEAN, occluded=Conditions.occluded, outliers=Conditions.outliers, tilted=0.4)

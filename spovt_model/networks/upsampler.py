@@ -8,6 +8,10 @@ from spovt_model.networks.inputs import Cloud
 from spovt_model.networks.layers import MLP, CategoryTable, offset_features
 
 _WIDTH = 32
+# Without these limits a few huge surfels spray points over whatever is uncertain, which Chamfer
+# distance hardly punishes.
+_REACH = 0.16
+_RADIUS = 0.04
 
 
 class Surface(NamedTuple):
@@ -37,7 +41,7 @@ class Upsampler(nn.Module):
     def forward(self, points: Tensor, features: Tensor, cloud: Cloud, category: Tensor) -> Surface:
         """Give each of `points` (B, T, 3) with `features` (B, T, D) an unbroken run of surfels."""
         spread, x = self.split(features).unflatten(2, (self.surfels, -1)).split([3, _WIDTH], 3)
-        centers = (points[:, :, None] + 0.05 * spread.float()).flatten(1, 2)
+        centers = (points[:, :, None] + _at_most(0.05 * spread.float(), _REACH)).flatten(1, 2)
 
         _, offsets = cloud.nearest_and_mirrored(centers)
         hints = offset_features(offsets, 0.03)
@@ -47,6 +51,11 @@ class Upsampler(nn.Module):
         pull = gates.unflatten(2, (2, 3)).sigmoid() * offsets * hints[..., 3:]
         return Surface(
             centers + 0.01 * shift + pull.sum(2),
-            0.02 * tangents.unflatten(2, (2, 3)),
+            _at_most(0.02 * tangents.unflatten(2, (2, 3)), _RADIUS),
             (x @ self.classes(category).mT).float(),
         )
+
+
+def _at_most(vectors: Tensor, limit: float) -> Tensor:
+    """Shorten `vectors` (..., 3) smoothly to a length under `limit`."""
+    return vectors * (1 + vectors.square().sum(-1, keepdim=True) / limit**2).rsqrt()

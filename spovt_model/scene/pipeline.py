@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from spovt_model.objects import UNLABELLED, Box, Completion, Partial
+from spovt_model.objects import UNLABELLED, Box, Completion, Partial, has_extent
 from spovt_model.scene.cropping import Crop, crop_objects
 from spovt_model.scene.labels import LabelledCloud
 from spovt_model.scene.objects import UNKNOWN_PART, SceneObject, Status
@@ -151,14 +151,6 @@ class ScenePipeline:
             confidence=0.0 if out is None else out.confidence,
             points_seen=len(crop.points),
         )
-
-
-def has_extent(points: NDArray[np.float64]) -> bool:
-    """Whether at least three of the points differ, as the completer requires."""
-    if len(set(map(tuple, points[:8].tolist()))) >= 3:
-        return True
-    others = points[(points != points[0]).any(axis=1)]
-    return bool((others != others[:1]).any())
 
 
 def bounding_box(points: NDArray[np.float64]) -> Box:

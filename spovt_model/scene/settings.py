@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from spovt_model.objects import LOW_CONFIDENCE
 from spovt_model.scene.schema import SettingError, Settings, setting
 
 CLASS_ENTRY = re.compile(
@@ -79,7 +80,9 @@ class CompletionSettings(Settings):
         30, "An object with fewer points is passed on as measured.", limits=(3, 1_000_000)
     )
     min_confidence: float = setting(
-        0.25, "An object with a lower confidence is passed on as measured.", limits=(0.0, 1.0)
+        LOW_CONFIDENCE,
+        "An object with a lower confidence is passed on as measured.",
+        limits=(0.0, 1.0),
     )
     seed: int = setting(0, "Picks one of the plausible completions.", limits=(0, 2**31 - 1))
 

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from spovt_model.geometry.rotations import about_z
 from spovt_model.objects import Box
 
 FULL_VIEW = 400  # points from which more of them no longer make an estimate better
@@ -16,11 +17,6 @@ OUTLIER_RUN = 4  # outliers in a row that are believed
 CROSSWISE = math.radians(60.0)  # an axis this far off tells nothing of where the front is
 FRONT_VOTES = 10.0  # certain votes, net, that turn the front round
 SIZE_MEMORY = 20.0  # full views
-
-
-def about_z(angle: float) -> NDArray[np.float64]:
-    cos, sin = math.cos(angle), math.sin(angle)
-    return np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]])
 
 
 class BoxFilter:

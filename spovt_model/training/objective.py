@@ -71,7 +71,8 @@ class Objective(nn.Module):
         return {name: term.mean() for name, term in terms.items()}
 
     def _decoding_terms(self, decoded: Decoded, truth: Tensor, parts: Tensor) -> dict[str, Tensor]:
-        """The paper's decoding loss, and a term that keeps coarse points on their own part."""
+        """The paper's decoding loss, with terms that keep coarse points on their own part and
+        stop surfels from crowding where the surface is known."""
         truth, parts = truth[:, :_QUERIES], parts[:, :_QUERIES]
         coarse_parts = decoded.parts[:, self.model.config.anchors :]
         if self.config.gated_chamfer:
@@ -82,6 +83,7 @@ class Objective(nn.Module):
             "coarse": 5 * losses.chamfer(decoded.coarse, truth),
             "coarse_parts": 4 * losses.part_chamfer(decoded.coarse, coarse_parts, truth, parts),
             "refined": 10 * refined,
+            "coverage": 30 * losses.distance_to(truth, decoded.surface.centers).mean(1),
         }
 
     def _surface_terms(

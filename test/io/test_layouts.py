@@ -8,7 +8,7 @@ import pytest
 from spovt_model.data.generated import generated_shapes
 from spovt_model.data.pairs import read_pairs
 from spovt_model.data.sources import read_shapes
-from spovt_model.geometry.frames import SHAPENET_AXES
+from spovt_model.geometry.rotations import SHAPENET_AXES
 from spovt_model.io import write_cloud
 
 CHAIR, FIRST_PART = "03001627", 12

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from spovt_model import Completer, Partial
 from spovt_model.config import PRESETS
 from spovt_model.data.generated import generate
-from spovt_model.geometry.frames import SHAPENET_AXES
+from spovt_model.geometry.rotations import SHAPENET_AXES
 from spovt_model.metrics import compare
 from spovt_model.networks.model import Model
 from spovt_model.objects import LOW_CONFIDENCE

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from spovt_model import Partial
 from spovt_model.data.generated import box
 from spovt_model.editing import interpolate
-from spovt_model.geometry.frames import SHAPENET_AXES
+from spovt_model.geometry.rotations import SHAPENET_AXES
 
 BACK, SEAT, LEG, ARM = range(4)
 

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
-from spovt_model.geometry.frames import SHAPENET_AXES, Pose, about_z, level
+from spovt_model.geometry.frames import Pose
 from spovt_model.geometry.neighbours import farthest_points, gather, nearest, nearest_k
+from spovt_model.geometry.rotations import SHAPENET_AXES, about_z, level
 from spovt_model.geometry.sampling import quasi_random
 from spovt_model.geometry.voxels import thin
 from spovt_model.metrics import compare, mean_iou

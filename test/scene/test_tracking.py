@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from spovt_model.geometry.rotations import about_z
 from spovt_model.objects import Box
 from spovt_model.scene import SensorPose
 from spovt_model.scene.cropping import Crop
 from spovt_model.scene.settings import TrackingSettings
-from spovt_model.scene.steadying import about_z
 from spovt_model.scene.tracking import Tracker
 
 SIZE = np.array([4.4, 1.8, 1.5])
