@@ -12,6 +12,7 @@ from spovt_model.observation import Observation
 
 # Lengths are shares of the object's diagonal.
 _NEAR_SURFACE = 0.035
+_BOX_MARGIN = 0.05  # inferred points stay this near to the box
 _AREA_CELL = 0.04
 _MOST_OBSERVED = 0.6
 _U_STEP, _V_STEP = golden_ratio(2) ** -1, golden_ratio(2) ** -2
@@ -44,6 +45,9 @@ def assemble(
     parts[:count] = np.where(given >= 0, given, np.r_[surfel_parts, trusted_parts][owner])
     measured = np.bincount(owner, minlength=len(centers))[: len(centers)]
     quota = np.maximum(num_points / len(centers) - measured, 0)
+    reach = (0.5 if seen.canonical else box.size / scale / 2) + _BOX_MARGIN
+    inside = quota * (abs(centers) < reach).all(1)
+    quota = inside if inside.any() else quota
     to_input = np.column_stack([box.rotation * scale, box.center])
     _fill(
         centers, tangents, surfel_parts, quota, seed % 997, to_input, points[count:], parts[count:]

@@ -21,24 +21,29 @@ class PoseEstimate(NamedTuple):
     axis_logits: Tensor  # (B, AXIS_BINS) over a quarter turn from `bearing`
     axis: Tensor  # (B,) the chosen bin plus a residual
     side_logits: Tensor  # (B, 4) quarter turns from `axis` to the front
-    center: Tensor  # (B, 3)
-    extent: Tensor  # (B, 3) size along `axis`, across it, and up
+    centers: Tensor  # (B, 2, 3) if the front is along `axis`, and if it is across
+    extents: Tensor  # (B, 2, 3) likewise: the size along `axis`, across it, and up
+
+    def facing(self, side: Tensor) -> Pose:
+        """The pose if the front is `side` (B,) quarter turns from `axis`.
+
+        A car's end looks much like a piece of its flank. One box for both readings would be
+        their average, which is neither.
+        """
+        across = side[:, None] % 2 == 1
+        x, y, z = self.extents[:, 1].unbind(1)
+        size = torch.stack([y, x, z], 1).where(across, self.extents[:, 0])
+        center = self.centers[:, 1].where(across, self.centers[:, 0])
+        return Pose(center, size, self.axis + side * QUARTER)
 
     def pose(self) -> Pose:
-        side = self.side_logits.argmax(1)
-        return Pose(self.center, swap_sides(self.extent, side), self.axis + side * QUARTER)
+        return self.facing(self.side_logits.argmax(1))
 
     def front_probability(self) -> Tensor:
         """(B,) chance of the chosen front against the opposite one, 0.5 to 1."""
         side = self.side_logits.argmax(1, keepdim=True)
         margin = self.side_logits.gather(1, side) - self.side_logits.gather(1, (side + 2) % 4)
         return margin[:, 0].sigmoid()
-
-
-def swap_sides(size: Tensor, quarters: Tensor) -> Tensor:
-    """The `size` (B, 3) of boxes after `quarters` (B,) quarter turns."""
-    swapped = torch.stack([size[:, 1], size[:, 0], size[:, 2]], 1)
-    return torch.where(quarters[:, None] % 2 == 1, swapped, size)
 
 
 class PointNet(nn.Module):
@@ -78,7 +83,7 @@ class PoseNetwork(nn.Module):
     def __init__(self, categories: int, width: int) -> None:
         super().__init__()
         self.rough = PointNet(categories, width, rounds=2, outputs=AXIS_BINS)
-        self.fine = PointNet(categories, width, rounds=3, outputs=11)
+        self.fine = PointNet(categories, width, rounds=3, outputs=17)
 
     def forward(self, views: Views, samples: Tensor) -> PoseEstimate:
         """Estimate from the farthest-point `samples` (B, S, 3) of `views`."""
@@ -96,12 +101,17 @@ class PoseNetwork(nn.Module):
 
         axis_logits = look(self.rough, samples[:, : count // 2], bearing)
         axis = bearing + axis_logits.argmax(1) * (QUARTER / AXIS_BINS)
-        residual, sides, shift, extent = look(self.fine, samples, axis).split([1, 4, 3, 3], 1)
+        residual, sides, shift, extent = look(self.fine, samples, axis).split([1, 4, 6, 6], 1)
+        shift, extent, unit = (
+            shift.unflatten(1, (2, 3)),
+            extent.unflatten(1, (2, 3)),
+            radius[:, None, None],
+        )
         return PoseEstimate(
             bearing=bearing,
             axis_logits=axis_logits,
             axis=axis + 0.1 * residual[:, 0],
             side_logits=sides,
-            center=middle + turn(0.5 * shift, axis) * radius[:, None],
-            extent=(0.7 + 0.5 * extent).clamp(-6, 6).exp() * radius[:, None],
+            centers=middle[:, None] + turn(0.5 * shift, axis) * unit,
+            extents=(0.7 + 0.5 * extent).clamp(-6, 6).exp() * unit,
         )

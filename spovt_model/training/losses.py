@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from spovt_model.geometry.frames import Pose
 from spovt_model.geometry.neighbours import gather, nearest
 from spovt_model.networks.layers import one_hot
-from spovt_model.networks.pose import AXIS_BINS, QUARTER, PoseEstimate, swap_sides
+from spovt_model.networks.pose import AXIS_BINS, QUARTER, PoseEstimate
 
 _APART = 16.0  # shift between parts that keeps their nearest neighbours to themselves
 
@@ -73,8 +73,7 @@ def pose_loss(estimate: PoseEstimate, truth: Pose) -> Tensor:
     side = F.cross_entropy(estimate.side_logits, quarters.long() % 4, reduction="none")
     residual = (error - quarters * QUARTER).abs().clamp(max=math.radians(20))
 
-    scale = truth.scale()[:, None]
-    center = ((estimate.center - truth.center) / scale).abs().sum(1)
-    extent = swap_sides(truth.size, quarters.long())
-    size = ((estimate.extent + 0.05 * scale) / (extent + 0.05 * scale)).log().abs().sum(1)
+    pose, scale = estimate.facing(quarters.long()), truth.scale()[:, None]
+    center = ((pose.center - truth.center) / scale).abs().sum(1)
+    size = ((pose.size + 0.05 * scale) / (truth.size + 0.05 * scale)).log().abs().sum(1)
     return 0.3 * axis + 0.3 * side + 4 * residual + 6 * center + 2 * size
