@@ -78,7 +78,7 @@ def _run(trainer: Trainer, progress: Progress, reporter: "Reporter | None") -> N
     if share < 1:
         trainer.prepare()
     saved_share, saved_seconds = share, progress.seconds
-    with tqdm(total=1, initial=share, bar_format=_BAR, disable=not reporter, mininterval=1) as bar:
+    with tqdm(total=1, initial=share, bar_format=_BAR, disable=not reporter, smoothing=0) as bar:
         while share < 1:
             start = time.monotonic()
             for _ in range(min(stride, config.steps - progress.step)):
