@@ -8,7 +8,7 @@ import timeit
 import tracemalloc
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,8 @@ from spovt_model.scene import (
 )
 from spovt_model.scene.cropping import crop_objects
 from spovt_model.scene.tracking import Tracker
+from spovt_ros.bag.evaluation.consistency import score_fidelity, score_steadiness, score_unseen
+from spovt_ros.bag.evaluation.views import view_of
 from spovt_ros.bag.semantickitti import Scan, read_sequence
 from spovt_ros.clouds import columns, output_points, positions
 from spovt_ros.frames import Frame
@@ -172,30 +174,43 @@ def kitti_scans(sequence: Path) -> Iterator[tuple[LabelledCloud, Scan]]:
 
 
 def steadiness(completer: Completer, sequences: Path) -> None:
-    """Rows of: mode, pairs, heading wobble, flips, length wobble, changes of id."""
-    modes = {"No tracking": None, "Tracking": False, "Tracking with the sensor's pose": True}
-    for mode, with_pose in modes.items():
+    """Rows of: mode, pairs, heading wobble, flips, size wobble, changes of id, and the distances
+    from the output to the measured points and to those that only other scans measured."""
+    modes = {
+        "No tracking": ({"tracking.enabled": False}, False),
+        "Tracking": ({}, False),
+        "Tracking with the sensor's pose": ({}, True),
+        "The same, and no surface is used again": ({"tracking.refresh": 1000}, True),
+    }
+    for mode, (changes, with_pose) in modes.items():
         views = defaultdict(list)
         for sequence in sorted(sequences.iterdir()):
-            pipeline = ScenePipeline(completer, SceneSettings().updated(TRUSTING))
+            pipeline = ScenePipeline(completer, SceneSettings().updated(TRUSTING | changes))
             for cloud, scan in kitti_scans(sequence):
                 pose = SensorPose.in_world(scan.pose) if with_pose else SensorPose()
-                for item in pipeline.complete(
-                    cloud, pose, None if with_pose is None else scan.time
-                ):
+                for item in pipeline.complete(cloud, pose, scan.time):
                     if item.class_id == 10 and item.instance_id and item.status == Status.COMPLETED:
-                        forward = complex(*(scan.pose[:3, :3] @ item.box.rotation[:, 0])[:2])
-                        views[sequence, item.instance_id].append(
-                            (forward, item.box.size[0], item.id)
-                        )
+                        own = (cloud.classes == 10) & (cloud.instances == item.instance_id)
+                        view = view_of(item, cloud.points[own], scan.pose)
+                        score_fidelity(view)
+                        views[sequence, item.instance_id].append(view)
+        for history in views.values():
+            score_unseen(history)
         steps = [pair for history in views.values() for pair in pairwise(history)]
-        turns = np.abs(np.angle([b[0] / a[0] for a, b in steps], deg=True))
+        for before, view in steps:
+            score_steadiness(before, view)
+        scores = defaultdict(list)
+        for view in chain(*views.values()):
+            for name, value in view.scores.items():
+                scores[name].append(value)
         cells = [
             f"{len(steps)}",
-            f"{np.minimum(turns, 180 - turns).mean():.1f}°",
-            f"{(turns > 90).sum()}",
-            f"{100 * np.mean([abs(a[1] - b[1]) for a, b in steps]):.1f} cm",
-            f"{sum(a[2] != b[2] for a, b in steps)}",
+            f"{np.mean(scores['wobble_deg']):.1f}°",
+            f"{np.count_nonzero(scores['flips_percent'])}",
+            f"{np.mean(scores['size_change_cm']):.1f} cm",
+            f"{sum(a.item.id != b.item.id for a, b in steps)}",
+            f"{np.mean(scores['fidelity_cm']):.2f} cm",
+            f"{np.mean(scores['unseen_cm']):.2f} cm",
         ]
         row(mode, " | ".join(cells))
 

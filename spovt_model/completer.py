@@ -10,7 +10,7 @@ import torch
 from numpy.typing import ArrayLike
 
 from spovt_model import inference
-from spovt_model.assembly import assemble
+from spovt_model.assembly import assemble, spread
 from spovt_model.config import Categories
 from spovt_model.devices import fast_dtype, pick_device
 from spovt_model.engines import CpuEngine, CudaEngine, Engine
@@ -103,6 +103,20 @@ class Completer:
 
         return self.engine.map(work, partials)
 
+    def reuse(
+        self, earlier: Completion, partial: Partial, num_points: int = 2048, seed: int = 0
+    ) -> Completion | None:
+        """Complete a new view with the surface of an `earlier` completion, without the networks.
+
+        `partial` needs a box. The result is None where its points do not lie on that surface.
+        """
+        if (box := partial.box) is None:
+            raise ValueError("a surface can be used again only in a known box")
+        _check_count(num_points)
+        seen = self.observe(partial, num_points, box.rotation[:, 2], box.center, seed=seed)
+        patches = earlier.patches.fitted(seen.in_box(box), box.size)
+        return patches and spread(seen, box, patches, num_points, seed)
+
     def estimate_boxes(
         self,
         partials: Sequence[Partial],
@@ -144,9 +158,13 @@ class Completer:
 
     def shifts(self, num_points: int, seed: int) -> torch.Tensor:
         """(1, passes, latent) random numbers. Without surfels, passes repeat as in the paper."""
-        if not 1 <= index(num_points) <= MAX_OUTPUT_POINTS:
-            raise ValueError(f"num_points must be 1 to {MAX_OUTPUT_POINTS:,}, not {num_points}")
+        _check_count(num_points)
         config = self.model.config
         passes = 1 if config.surfels else -(-num_points // (config.anchors + config.coarse))
         rng = np.random.default_rng(seed)
         return torch.from_numpy(rng.random((1, passes, config.latent), np.float32))
+
+
+def _check_count(num_points: int) -> None:
+    if not 1 <= index(num_points) <= MAX_OUTPUT_POINTS:
+        raise ValueError(f"num_points must be 1 to {MAX_OUTPUT_POINTS:,}, not {num_points}")

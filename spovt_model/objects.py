@@ -1,9 +1,13 @@
 """What goes into a completion and what comes out. NumPy only, so importing it is quick."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+if TYPE_CHECKING:
+    from spovt_model.patches import Patches
 
 UNLABELLED = -1
 LOW_CONFIDENCE = 0.25
@@ -56,6 +60,7 @@ class Completion:
         size: (3,) length, width and height of the box.
         rotation: (3, 3) whose columns are the object's forward, left and up.
         confidence: 0 to 1; low for an unlikely shape or a large expected error.
+        patches: the surface that the inferred points lie on, for `Completer.reuse`.
     """
 
     points: NDArray[np.float64]
@@ -65,6 +70,7 @@ class Completion:
     size: NDArray[np.float64]
     rotation: NDArray[np.float64]
     confidence: float
+    patches: "Patches" = field(repr=False)
 
 
 def has_extent(points: NDArray[np.float64]) -> bool:

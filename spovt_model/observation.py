@@ -39,6 +39,11 @@ class Observation:
     def level(self, points: Array) -> Array:
         return (points - self.origin) @ self.axes
 
+    def in_box(self, box: Box) -> NDArray[np.float32]:
+        """The points in the object frame of `box`."""
+        to_object = box.rotation / np.linalg.norm(box.size)
+        return ((self.points - box.center) @ to_object).astype(np.float32)
+
     def box_of(self, pose: NDArray[np.floating]) -> Box:
         """The box in the user's frame for a (7,) centre, size and yaw in the level one."""
         if self.box is not None:

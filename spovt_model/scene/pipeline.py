@@ -15,7 +15,7 @@ from spovt_model.scene.schema import SettingError
 from spovt_model.scene.sensor import SensorPose
 from spovt_model.scene.settings import SceneSettings
 from spovt_model.scene.timing import timed
-from spovt_model.scene.tracking import Tracker
+from spovt_model.scene.tracking import Track, Tracker
 
 if TYPE_CHECKING:
     from spovt_model.completer import Completer
@@ -75,11 +75,14 @@ class ScenePipeline:
                 if len(crop.points) >= settings.completion.min_points and has_extent(crop.points)
             }
         if stamp is not None and settings.tracking.enabled:
-            ids = self._track(crops, partials, pose, stamp)
+            tracks = self._track(crops, partials, pose, stamp)
+            ids = [track.id for track in tracks]
+            with timed(self.timings, "complete"):
+                completions = self._refresh(partials, tracks, pose)
         else:
             ids = list(range(1, len(crops) + 1))
-        with timed(self.timings, "complete"):
-            completions = self._complete(partials, pose)
+            with timed(self.timings, "complete"):
+                completions = self._complete(partials, pose)
         return [self._describe(ids[i], crop, completions.get(i)) for i, crop in enumerate(crops)]
 
     def _check_labels(self, crop: Crop) -> None:
@@ -93,8 +96,8 @@ class ScenePipeline:
 
     def _track(
         self, crops: list[Crop], partials: dict[int, Partial], pose: SensorPose, stamp: float
-    ) -> list[int]:
-        """Give each partial its steadied box, and return the ids of all crops."""
+    ) -> list[Track]:
+        """Give each partial its steadied box, and return the tracks of all crops."""
         with timed(self.timings, "pose"):
             estimates = [
                 estimate
@@ -108,7 +111,27 @@ class ScenePipeline:
             for index, (estimate, front) in zip(partials, estimates, strict=True):
                 box = self.tracker.steady(tracks[index], estimate, front)
                 partials[index] = replace(partials[index], box=box)
-        return [track.id for track in tracks]
+        return tracks
+
+    def _refresh(
+        self, partials: dict[int, Partial], tracks: list[Track], pose: SensorPose
+    ) -> dict[int, Completion]:
+        """An object's shape lasts, so the networks see only those that need it and the stalest."""
+        settings, kept = self.settings.completion, {}
+        for index in sorted(partials, key=lambda index: -tracks[index].completed_at):
+            if len(partials) - len(kept) <= self.settings.tracking.refresh:
+                break
+            earlier = tracks[index].recent_completion()
+            if earlier and (
+                out := self.completer.reuse(
+                    earlier, partials[index], settings.num_points, settings.seed
+                )
+            ):
+                kept[index] = out
+        fresh = self._complete({i: p for i, p in partials.items() if i not in kept}, pose)
+        for index, completion in fresh.items():
+            tracks[index].remember(completion)
+        return kept | fresh
 
     def _complete(self, partials: dict[int, Partial], pose: SensorPose) -> dict[int, Completion]:
         settings = self.settings.completion

@@ -98,6 +98,12 @@ class TrackingSettings(Settings):
         "The fastest, in m/s, that an object known by its instance id moves past the sensor.",
         limits=(0.0, 1000.0),
     )
+    refresh: int = setting(
+        4,
+        "Objects that go through the networks in each cloud, at the least. "
+        "The others keep their last surface while it fits.",
+        limits=(0, 100_000),
+    )
 
 
 @dataclass(frozen=True)

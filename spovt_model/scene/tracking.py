@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from spovt_model.objects import Box
+from spovt_model.objects import Box, Completion
 from spovt_model.scene.cropping import Crop
 from spovt_model.scene.sensor import SensorPose
 from spovt_model.scene.settings import TrackingSettings
@@ -17,6 +17,8 @@ UNSTAMPED_STEP = 0.1  # seconds assumed between clouds that bear the same stamp
 REACH = 0.75  # of its diagonal: how far from where it was expected an object is looked for
 LEAST_REACH = 1.0  # metres
 VELOCITY_GAIN = 0.5
+SHELF_LIFE = 1.0  # seconds for which a completion's surface may be used again
+BETTER_VIEW = 1.5  # times as many points, which are worth a new completion
 
 
 @dataclass
@@ -29,6 +31,18 @@ class Track:
     time: float
     velocity: NDArray[np.float64] = field(default_factory=lambda: np.zeros(3))
     filter: BoxFilter = field(default_factory=BoxFilter)
+    completion: Completion | None = None  # the networks' last answer
+    completed_at: float = -np.inf
+    completed_from: int = 0  # points
+
+    def remember(self, completion: Completion) -> None:
+        self.completion, self.completed_at = completion, self.time
+        self.completed_from = len(self.crop.points)
+
+    def recent_completion(self) -> Completion | None:
+        recent = self.time - self.completed_at < SHELF_LIFE
+        better = len(self.crop.points) > BETTER_VIEW * self.completed_from
+        return self.completion if recent and not better else None
 
     def move(self, crop: Crop, position: NDArray[np.float64], time: float) -> None:
         velocity = (position - self.position) / (time - self.time)
@@ -43,7 +57,7 @@ class Tracker:
         self.reset()
 
     def reset(self) -> None:
-        self._tracks: list[Track] = []
+        self.tracks: list[Track] = []
         self._last_id = 0
         self._stamp = -np.inf
         self._time = 0.0
@@ -56,11 +70,11 @@ class Tracker:
         """The track of each crop, old or new. A stamp before the last one starts afresh."""
         if stamp < self._stamp:
             self.reset()
-        if self._tracks:
+        if self.tracks:
             self._time += (stamp - self._stamp) or UNSTAMPED_STEP
         self._stamp, self._to_level = stamp, pose.to_level()
         self._viewpoint = self._level(np.asarray(pose.viewpoint, float))
-        self._tracks = [t for t in self._tracks if self._time - t.time <= settings.max_age]
+        self.tracks = [t for t in self.tracks if self._time - t.time <= settings.max_age]
 
         centroids = [np.einsum("ij->j", crop.points) / len(crop.points) for crop in crops]
         positions = self._level(np.reshape(centroids, (-1, 3)))
@@ -71,7 +85,7 @@ class Tracker:
             else:
                 self._last_id = self._last_id % (2**31 - 1) + 1
                 track = Track(self._last_id, crop, position, self._time)
-                self._tracks.append(track)
+                self.tracks.append(track)
             tracks.append(track)
         return tracks
 
@@ -94,7 +108,7 @@ class Tracker:
         An equal instance id halves a distance and widens the search. It decides nothing alone,
         because many segmenters number their instances anew in each cloud.
         """
-        tracks = self._tracks
+        tracks = self.tracks
         if not crops or not tracks:
             return {}
         ages = np.array([self._time - track.time for track in tracks])

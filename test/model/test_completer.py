@@ -15,7 +15,7 @@ from spovt_model.data.generated import generate
 from spovt_model.geometry.rotations import SHAPENET_AXES
 from spovt_model.metrics import compare
 from spovt_model.networks.model import Model
-from spovt_model.objects import LOW_CONFIDENCE
+from spovt_model.objects import LOW_CONFIDENCE, Box
 
 PLACE = np.array([8.0, 3.0, -1.7])
 
@@ -60,6 +60,24 @@ def test_far_outliers_are_left_out(completer, car):
     stray = car[::25] * 1.8
     out = completer.complete(np.r_[car, stray], "car")
     assert KDTree(stray).query(out.points)[0].min() > 1
+
+
+def test_a_surface_used_again_follows_the_points_and_not_the_jitter_of_the_box(completer, car):
+    earlier, step = completer.complete(car, "car"), np.array([0.7, 0.1, 0])
+    box = Box(earlier.center + step + 0.06, earlier.size, earlier.rotation)
+    out = completer.reuse(earlier, Partial(car + step, "car", box=box))
+    assert np.linalg.norm(out.points.mean(0) - earlier.points.mean(0) - step) < 0.06
+    assert KDTree(car + step).query(out.points[out.observed])[0].max() == 0
+    assert (len(out.points), out.confidence) == (2048, earlier.confidence)
+
+
+def test_a_surface_is_not_used_again_for_points_that_lie_off_it(completer, car):
+    earlier = completer.complete(car, "car")
+    loaded = np.r_[car, car[::4] + np.array([0, 0, 1.6])]
+    box = Box(earlier.center, earlier.size, earlier.rotation)
+    assert completer.reuse(earlier, Partial(loaded, "car", box=box)) is None
+    with pytest.raises(ValueError, match="known box"):
+        completer.reuse(earlier, Partial(car, "car"))
 
 
 def test_rows_that_are_not_finite_are_ignored(completer, car):

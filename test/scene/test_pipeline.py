@@ -70,6 +70,35 @@ def test_ids_and_fronts_last_while_the_sensor_drives_past(street, completer, wit
         assert (np.sum(forwards[1:] * forwards[:-1], axis=1) > -0.5).all()
 
 
+def fresh_counts(pipeline, clouds, step=0.1):
+    """How many objects of each cloud get a new surface, and the last cloud's objects."""
+    counts = []
+    for frame, cloud in enumerate(clouds):
+        objects = pipeline.complete(cloud, stamp=frame * step)
+        counts.append(sum(t.completed_at == t.time for t in pipeline.tracker.tracks))
+    return counts, objects
+
+
+def test_tracked_objects_take_turns_in_the_networks(street, completer):
+    clouds = [labelled(street.scan(time / 100)) for time in range(4)]
+    pipeline = ScenePipeline(completer, TRUSTING.updated({"tracking.refresh": 1}))
+    counts, objects = fresh_counts(pipeline, clouds)
+    assert counts == [3, 1, 1, 1]
+    ages = sorted(track.time - track.completed_at for track in pipeline.tracker.tracks)
+    assert ages == pytest.approx([0, 0.1, 0.2])
+    _, twins = fresh_counts(ScenePipeline(completer, TRUSTING), clouds)
+    for item, twin in zip(objects, twins, strict=True):
+        assert np.median(KDTree(twin.points).query(item.points)[0]) < 0.1
+        assert KDTree(clouds[-1].points).query(item.points[item.observed])[0].max() == 0
+
+
+def test_a_surface_is_not_kept_when_old_or_when_much_more_is_seen(street, completer):
+    never, scan = TRUSTING.updated({"tracking.refresh": 0}), street.scan(0)
+    assert fresh_counts(ScenePipeline(completer, never), [labelled(scan)] * 3, 0.6)[0] == [3, 0, 3]
+    clouds = [labelled(scan[::2]), labelled(scan)]
+    assert fresh_counts(ScenePipeline(completer, never), clouds)[0] == [3, 3]
+
+
 def test_a_doubtful_object_is_passed_on_exactly_as_measured(street, completer):
     scan = street.scan(0)
     cloud = replace(labelled(scan), parts=scan["part"])

@@ -98,12 +98,14 @@ def errors(boxes, headings):
 def test_a_parked_car_neither_flips_nor_wobbles(seed, heading):
     rng = np.random.default_rng(seed)
     noisy = heading + rng.normal(0, 0.04, 30)
+    wobble = np.degrees(np.abs(np.diff(noisy[10:]))).mean()
+    worst = np.degrees(np.abs(noisy - heading)).max()
     noisy[3::4] += np.pi
     noisy[9::8] += np.pi / 2
     sensors = [driving(frame, 0.05 * frame, 0.3) for frame in range(30)]
     boxes = steadied(noisy, sensors, SIZE * rng.uniform(0.9, 1.1, (30, 1)))
-    assert errors(boxes, heading).max() < 10
-    assert np.abs(np.diff(errors(boxes[10:], heading - 1))).mean() < 1.3  # the estimates have 2.6
+    assert errors(boxes, heading).max() < worst + 3
+    assert np.abs(np.diff(errors(boxes[10:], heading - 1))).mean() < 0.6 * wobble
     assert all(box.rotation[2, 2] == pytest.approx(1) for box in boxes)
     np.testing.assert_allclose(boxes[-1].size, SIZE, rtol=0.05)
 
