@@ -1,4 +1,4 @@
-"""Neighbour search and farthest-point sampling: Numba on the CPU, Triton on CUDA.
+"""Neighbour search and farthest-point sampling: Numba on the CPU, Triton or PyTorch3D on CUDA.
 
 A ragged batch is padded by repeating each cloud's points, so every index is a real point.
 `lengths` (B,) then says how many come before the first repeat. Results carry no gradient.
@@ -7,6 +7,10 @@ The kernels are registered as PyTorch operators, which lets compiled graphs cont
 """
 
 from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
 
 import torch
 from torch import Tensor
@@ -56,6 +60,13 @@ def farthest_points(points: Tensor, count: int, lengths: Tensor) -> Tensor:
     return cycle(index, lengths, count)
 
 
+@cache
+def _cuda_kernels() -> ModuleType:
+    """Only PyTorch3D's CUDA builds have `knn_check_version`."""
+    usable = find_spec("pytorch3d") and hasattr(import_module("pytorch3d._C"), "knn_check_version")
+    return import_module(f"spovt_model.geometry.{'pytorch3d' if usable else 'cuda'}_kernels")
+
+
 def _register(name: str, schema: str, shape: Callable[..., tuple[int, ...]]) -> None:
     """Define an operator whose kernels of that name fill an index tensor of `shape(*args)`."""
 
@@ -69,12 +80,10 @@ def _register(name: str, schema: str, shape: Callable[..., tuple[int, ...]]) -> 
         return out
 
     def on_cuda(*args: Tensor) -> Tensor:
-        from spovt_model.geometry import cuda_kernels
-
         out = empty(*args)
         with torch.cuda.device(out.device):
             tensors = [a.contiguous() for a in (*args, out) if isinstance(a, Tensor)]
-            getattr(cuda_kernels, name)(*tensors)
+            getattr(_cuda_kernels(), name)(*tensors)
         return out
 
     torch.library.define(f"spovt::{name}", f"({schema}, Tensor lengths) -> Tensor")

@@ -31,6 +31,21 @@ def test_nearest_finds_the_least_distance(seed, asked, size):
     assert torch.allclose(found, torch.cdist(queries, points).amin(2), atol=1e-3)
 
 
+@pytest.mark.parametrize("size", [1, 37, 1024])
+def test_pytorch3d_finds_equally_near_points(size):
+    pytest.importorskip("pytorch3d")
+    pytest.importorskip("triton")
+    from spovt_model.geometry import pytorch3d_kernels
+
+    (points, lengths), queries = ragged(0, size), torch.rand(2, 300, 3)
+    theirs = torch.empty(2, 300, dtype=torch.int64)
+    pytorch3d_kernels.nearest(queries, points, lengths, theirs)
+    ours = nearest(queries, points, lengths)
+    assert (theirs < lengths[:, None]).all()
+    distances = [(gather(points, index) - queries).norm(dim=2) for index in (ours, theirs)]
+    assert torch.allclose(*distances, atol=1e-4)
+
+
 @given(seeds, counts, st.integers(8, 70))
 def test_nearest_k_finds_the_least_distances_among_distinct_points(seed, asked, size):
     (points, lengths), queries = ragged(seed, size), torch.rand(2, asked, 3)
