@@ -157,11 +157,16 @@ class Simulator:
         elevation = elevation.where(on_road, dice.uniform(lowest, highest).deg2rad())
         distance = distance.where(on_road, dice.log_uniform(0.75, 3.5))
 
+        # Most cars stand along the sensor's own road, so the farther ones show their ends.
+        beside = (dice.uniform(-10, 10) / (distance * metres)).clamp(-1, 1).asin()
+        along = beside + 0.08 * dice.normal() + math.pi * dice.below(2)
+        azimuth = along.where(on_road & dice.chance(0.6), dice.angle())
+
         rows = dice.uniform(0.3, 0.5).where(dice.chance(0.6), dice.log_uniform(0.15, 2))
         columns = dice.log_uniform(0.08, 0.4)
         pitch = dice.uniform(0.004, 0.017)  # of a camera's pixels
         sensor = Sensor(
-            azimuth=dice.angle(),
+            azimuth=azimuth,
             elevation=dice.uniform(-1, 1).asin().where(canonical, elevation),
             distance=dice.uniform(0.9, 1.25).where(canonical, distance),
             row_gap=(rows.deg2rad() * distance).clamp(max=0.1).where(lidar, pitch),

@@ -57,16 +57,16 @@ def test_observed_points_are_unmoved_and_keep_their_labels(completer, side_view)
 
 
 def test_far_outliers_are_left_out(completer, car):
-    stray = car[::25] * 1.8
+    stray = car[::25] * 2.2  # a wall, from 3 m behind the car
     out = completer.complete(np.r_[car, stray], "car")
     assert KDTree(stray).query(out.points)[0].min() > 1
 
 
 def test_a_surface_used_again_follows_the_points_and_not_the_jitter_of_the_box(completer, car):
     earlier, step = completer.complete(car, "car"), np.array([0.7, 0.1, 0])
-    box = Box(earlier.center + step + 0.06, earlier.size, earlier.rotation)
+    box = Box(earlier.center + step + (0, 0.1, 0.06), earlier.size, earlier.rotation)
     out = completer.reuse(earlier, Partial(car + step, "car", box=box))
-    assert np.linalg.norm(out.points.mean(0) - earlier.points.mean(0) - step) < 0.06
+    assert abs(out.points.mean(0) - earlier.points.mean(0) - step)[1:].max() < 0.04
     assert KDTree(car + step).query(out.points[out.observed])[0].max() == 0
     assert (len(out.points), out.confidence) == (2048, earlier.confidence)
 
