@@ -20,8 +20,8 @@ class TrainConfig:
     """The networks' sizes. With `paper`, the optimiser is the paper's too."""
     start_from: str | None = None
     """A model file, or `shipped`, to go on from in place of random weights and the preset."""
-    pose_only: bool = False
-    """Train only the pose network. It needs many views, and alone takes them much faster."""
+    networks: Literal["all", "pose", "completion"] = "all"
+    """Which learn. The pose network needs the most views, and alone takes them much faster."""
 
     steps: int = 100_000
     minutes: float | None = None

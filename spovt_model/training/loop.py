@@ -52,7 +52,7 @@ def train(config: TrainConfig) -> Model:
         reporter = None
         if rank == 0:
             torch.manual_seed(0)
-            views = 256 if on_cuda else min(config.max_shapes or 16, 16)
+            views = 256 if on_cuda else min(config.max_shapes or 48, 48)
             held_out = ShapeBank(
                 read_shapes(config.data, config.categories, "val", views), dense, device
             )

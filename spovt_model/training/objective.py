@@ -43,7 +43,7 @@ class Objective(nn.Module):
         sample = model.sample(views)
         estimate = model.estimate_pose(views, sample)
         terms = {"pose": losses.pose_loss(estimate, example.pose) * (genuine & ~views.canonical)}
-        if self.config.pose_only:
+        if self.config.networks == "pose":
             return {"pose": terms["pose"].mean()}
 
         pose = working_pose(estimate.pose(), example, genuine)

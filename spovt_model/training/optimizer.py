@@ -60,10 +60,10 @@ def make_optimizers(
     model: nn.Module, kind: str, lr: Tensor, weight_decay: float, dtype: torch.dtype
 ) -> list[torch.optim.Optimizer]:
     """Adam for all weights, or for those that Muon leaves: vectors, tables and thin matrices."""
-    layers = [layer for layer in model.modules() if isinstance(layer, nn.Linear)]
+    layers = [m for m in model.modules() if isinstance(m, nn.Linear) and m.weight.requires_grad]
     matrices = [
         layer.weight for layer in layers if kind == "muon" and min(layer.weight.shape) >= 32
     ]
-    rest = [p for p in model.parameters() if all(p is not matrix for matrix in matrices)]
+    rest = [p for p in model.parameters() if p.requires_grad and all(p is not m for m in matrices)]
     adam = torch.optim.Adam(rest, lr, (0.9, BETA2[kind]), fused=True, capturable=lr.is_cuda)
     return [adam, Muon(matrices, lr, weight_decay, dtype)] if matrices else [adam]

@@ -32,9 +32,10 @@ class Trainer:
 
         self.rate, *weights = (torch.zeros((), device=device) for _ in range(3))
         self.weights = Weights(*weights)
-        self.learner: nn.Module = model.pose_network if config.pose_only else model
+        model.requires_grad_(config.networks != "pose")
+        model.pose_network.requires_grad_(config.networks != "completion")
         self.optimizers = make_optimizers(
-            self.learner, self.kind, self.rate, config.weight_decay, self.dtype
+            model, self.kind, self.rate, config.weight_decay, self.dtype
         )
         self.objective: Callable[..., dict[str, Tensor]] = Objective(model, config)
         self.draw: Callable[[], Batch] = partial(
@@ -76,7 +77,7 @@ class Trainer:
             terms = self.objective(batch, self.weights)
         torch.stack(list(terms.values())).sum().backward()
 
-        parameters = list(self.learner.parameters())
+        parameters = [p for p in self.model.parameters() if p.requires_grad]
         for parameter in parameters:
             if parameter.grad is None:  # its module is switched off
                 parameter.grad = torch.zeros_like(parameter)

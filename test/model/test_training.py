@@ -59,6 +59,16 @@ def test_the_kept_model_is_the_best_and_completes(run, side_view):
     assert out.points.shape == (2048, 3)
 
 
+@pytest.mark.parametrize("networks", ["pose", "completion"])
+def test_only_the_chosen_networks_learn(networks):
+    trainer = trainer_for(PRESETS["tiny"], replace(TINY, networks=networks))
+    before = {name: weight.clone() for name, weight in trainer.model.state_dict().items()}
+    trainer.schedule(100, 0.5)
+    trainer.step()
+    moved = {k for k, v in trainer.model.state_dict().items() if not torch.equal(v, before[k])}
+    assert {name.startswith("pose_network") for name in moved} == {networks == "pose"}
+
+
 def test_a_killed_run_resumes(tmp_path):
     command = [sys.executable, "-m", "spovt_model.train", "--out", tmp_path, "--device", "cpu"]
     command += ["--preset", "tiny", "--categories", "chair", "--max-shapes", "2"]
