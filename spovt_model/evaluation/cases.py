@@ -73,6 +73,8 @@ def simulated_cases(
             count = views.lengths[row]
             points, parts = views.points[row, :count], seen_parts[row, :count]
             case = Case(bank.names[shape], category, points, parts, truth[row], truth_parts[row])
+            if simulator.most_parts == 1:  # the data set has no part labels
+                case = replace(case, parts=None, truth_parts=None)
             if canonical:
                 case = replace(
                     case, points=points @ SHAPENET_AXES.T, truth=truth[row] @ SHAPENET_AXES.T

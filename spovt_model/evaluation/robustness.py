@@ -70,7 +70,8 @@ def _asymmetric(case: Case, rng: Generator) -> Case:
 
 
 def _wrong_labels(case: Case, rng: Generator) -> Case:
-    assert case.parts is not None
+    if case.parts is None:
+        return case
     count = int(case.parts.max()) + 1
     other = (case.parts + rng.integers(1, max(count, 2), len(case.parts))) % count
     return replace(case, parts=np.where(rng.random(len(other)) < 0.1, other, case.parts))

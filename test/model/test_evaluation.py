@@ -1,8 +1,10 @@
 import json
 
+import numpy as np
 import pytest
 
 from spovt_model.__main__ import main
+from spovt_model.data.generated import generate
 
 
 def test_evaluate_prints_table_2_and_writes_scores_and_a_gallery(tmp_path, capsys):
@@ -17,6 +19,21 @@ def test_evaluate_prints_table_2_and_writes_scores_and_a_gallery(tmp_path, capsy
         "chair-aligned.png",
         "chair-sensor.png",
     }
+
+
+def test_shapes_without_part_labels_get_no_miou(tmp_path):
+    (tmp_path / "chair").mkdir()
+    (tmp_path / "dataset.toml").write_text('up = "z"\nforward = "x"')
+    for seed in range(12):
+        np.save(
+            tmp_path / f"chair/{seed}.npy", generate("chair", np.random.default_rng(seed), 900)[0]
+        )
+    out = tmp_path.with_name("unlabelled_scores")
+    options = ["--categories", "chair", "--limit", "1", "--split", "val", "--out", str(out)]
+    assert main(["evaluate", "--data", str(tmp_path), *options]) == 0
+    scores = json.loads((out / "scores.json").read_text())["chair"]
+    assert scores["sensor"]["cd_l1"] > 0
+    assert [way["miou"] for way in scores.values()] == [None] * 4
 
 
 def test_robustness_shows_that_fewer_points_cost_accuracy(capsys):
