@@ -151,7 +151,8 @@ def growth(completer: Completer) -> None:
         cloud["y"] += 30 * copy
         cloud["label"] += 100 * copy << 16
         frame = Frame(BUILDER.cloud(header_at(0), cloud))
-        processor = Processor(Parameters().updated(TRUSTING), completer)
+        afresh = TRUSTING | {"tracking.refresh": 1000}
+        processor = Processor(Parameters().updated(afresh), completer)
 
         def work(frame: Frame = frame, processor: Processor = processor) -> None:
             BUILDER.cloud(frame.header, output_points(processor.process(frame)))

@@ -55,7 +55,8 @@ def main() -> None:
     titles = [*map(str, WEIGHTS), "target"]
     rows = [steps(armed, plain, None), steps(having(0, True, lamps), having(2, True, lamps), None)]
     draw_clouds(FOLDER / "interpolation.jpg", rows, titles)
-    rows = [steps(armed, plain, "arm"), steps(lamps[-1], lamps[3], "shade")]
+    standing = [lamp for lamp in lamps if 0 in np.asarray(lamp.parts)]
+    rows = [steps(armed, plain, "arm"), steps(standing[-1], standing[0], "shade")]
     draw_clouds(FOLDER / "parts.jpg", rows, titles)
 
     counts = (2048, 16384, 300_000)

@@ -1,4 +1,4 @@
-"""The settings of a training run. The defaults are the recipe of the shipped weights."""
+"""The settings of a training run."""
 
 from dataclasses import dataclass
 from pathlib import Path
