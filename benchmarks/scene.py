@@ -177,7 +177,7 @@ def kitti_scans(sequence: Path) -> Iterator[tuple[LabelledCloud, Scan]]:
 def steadiness(completer: Completer, sequences: Path) -> None:
     """Rows of: mode, pairs, heading wobble, flips, size wobble, changes of id, and the distances
     from the output to the measured points and to those that only other scans measured."""
-    modes = {
+    modes: dict[str, tuple[dict[str, Any], bool]] = {
         "No tracking": ({"tracking.enabled": False}, False),
         "Tracking": ({}, False),
         "Tracking with the sensor's pose": ({}, True),

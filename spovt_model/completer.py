@@ -115,7 +115,7 @@ class Completer:
         _check_count(num_points)
         seen = self.observe(partial, num_points, box.rotation[:, 2], box.center, seed=seed)
         patches = earlier.patches.fitted(seen.in_box(box), box.size)
-        return patches and spread(seen, box, patches, num_points, seed)
+        return None if patches is None else spread(seen, box, patches, num_points, seed)
 
     def estimate_boxes(
         self,

@@ -117,7 +117,8 @@ class ScenePipeline:
         self, partials: dict[int, Partial], tracks: list[Track], pose: SensorPose
     ) -> dict[int, Completion]:
         """An object's shape lasts, so the networks see only those that need it and the stalest."""
-        settings, kept = self.settings.completion, {}
+        settings = self.settings.completion
+        kept: dict[int, Completion] = {}
         for index in sorted(partials, key=lambda index: -tracks[index].completed_at):
             if len(partials) - len(kept) <= self.settings.tracking.refresh:
                 break
