@@ -153,8 +153,7 @@ class Completer:
     ) -> Observation:
         """Check and level an input, keeping enough of it for the networks and the output."""
         keep = max(self.model.config.input_points, 2 * num_points)
-        rng = np.random.default_rng(seed)
-        return observe(partial, self.categories, up, viewpoint, canonical, keep, rng)
+        return observe(partial, self.categories, up, viewpoint, canonical, keep, seed)
 
     def shifts(self, num_points: int, seed: int) -> torch.Tensor:
         """(1, passes, latent) random numbers. Without surfels, passes repeat as in the paper."""

@@ -36,7 +36,7 @@ class Graph(nn.Module):
 def export(model: Model, path: Path) -> None:
     rng, category = np.random.default_rng(0), next(iter(model.categories))
     partial = Partial(rng.random((99, 3)), category)
-    seen = observe(partial, model.categories, (0, 0, 1), (0, 0, 0), False, 99, rng)
+    seen = observe(partial, model.categories, (0, 0, 1), (0, 0, 0), False, 99, 0)
     views, known = stack([seen] * 7, model.config.input_points)
     batch = {0: torch.export.Dim("batch", min=1)}
     kernels: dict[Callable, Callable] = {

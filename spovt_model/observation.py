@@ -1,7 +1,9 @@
 """From a user's arrays to the networks' tensors: check, level and sample."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -18,6 +20,7 @@ Array = NDArray[np.float64]
 MAX_INPUT_POINTS = 10_000_000
 _CANONICAL_REACH = 1.0  # shapes in ShapeNet's frame lie within 0.5 of its origin
 _FARTHEST = 1e12
+_SHUFFLED = 4096
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Observation:
     """
 
     points: Array  # (N, 3) in the user's frame
-    parts: NDArray[np.int64]  # (N,)
+    parts: NDArray[np.int16]  # (N,)
     category: int
     origin: Array  # (3,) of the level frame
     axes: Array  # (3, 3) of the level frame, as columns
@@ -41,7 +44,7 @@ class Observation:
 
     def in_box(self, box: Box) -> NDArray[np.float32]:
         """The points in the object frame of `box`."""
-        to_object = box.rotation / np.linalg.norm(box.size)
+        to_object = box.rotation / math.hypot(*box.size)
         return ((self.points - box.center) @ to_object).astype(np.float32)
 
     def box_of(self, pose: NDArray[np.floating]) -> Box:
@@ -59,7 +62,7 @@ def observe(
     viewpoint: ArrayLike,
     canonical: bool,
     keep: int,
-    rng: np.random.Generator,
+    seed: int,
 ) -> Observation:
     """Check `partial`, and draw at most `keep` of its points."""
     if partial.category not in categories:
@@ -74,7 +77,7 @@ def observe(
     if not np.isfinite(points).all():
         finite = np.isfinite(points).all(1)
         points, parts = points[finite], parts[finite]
-    drawn = rng.choice(len(points), min(len(points), keep), replace=False)
+    drawn = _draw(len(points), keep, seed)
     points, parts = points.take(drawn, 0).astype(np.float64), parts[drawn]
     if not has_extent(points):
         raise ValueError("an object needs at least 3 distinct, finite points")
@@ -94,11 +97,12 @@ def observe(
         )
 
     if partial.box is None:
-        origin, axes = points[:256].mean(0), level(_direction(_vector(up, "up"), "up"))
+        origin = np.einsum("ij->j", points[:256]) / min(len(points), 256)
+        axes = _level_axes(*_vector(up, "up").tolist())
     else:
         origin, axes = _vector(partial.box.center, "a box's center"), _upright(partial.box)
     to_sensor = (_vector(viewpoint, "viewpoint") - origin) @ axes
-    to_sensor /= max(float(np.linalg.norm(to_sensor)), 1e-12)
+    to_sensor /= max(math.hypot(*to_sensor), 1e-12)
     return Observation(points, parts, category, origin, axes, to_sensor, False, partial.box)
 
 
@@ -124,9 +128,22 @@ def stack(observations: Sequence[Observation], size: int) -> tuple[Views, Pose]:
     return views, Pose(torch.zeros_like(sizes), sizes, torch.zeros(len(sizes)))
 
 
-def _parts(partial: Partial, count: int, names: tuple[str, ...]) -> NDArray[np.int64]:
+def _draw(count: int, keep: int, seed: int) -> NDArray[np.int64]:
+    """At most `keep` indices below `count`, in random order. Small objects share one shuffle."""
+    if count > _SHUFFLED:
+        return np.random.default_rng(seed).choice(count, min(count, keep), replace=False)
+    order = _shuffled(seed)
+    return order[order < count][:keep]
+
+
+@lru_cache(maxsize=8)
+def _shuffled(seed: int) -> NDArray[np.int64]:
+    return np.random.default_rng(seed).permutation(_SHUFFLED)
+
+
+def _parts(partial: Partial, count: int, names: tuple[str, ...]) -> NDArray[np.int16]:
     if partial.parts is None:
-        return np.broadcast_to(np.int64(UNLABELLED), count)
+        return np.full(count, UNLABELLED, np.int16)
     parts = np.asarray(partial.parts)
     if parts.shape != (count,) or parts.dtype.kind not in "fiu":
         raise ValueError(f"parts must be ({count},) integers, not {parts.shape} of {parts.dtype}")
@@ -136,7 +153,7 @@ def _parts(partial: Partial, count: int, names: tuple[str, ...]) -> NDArray[np.i
             f"{partial.category} has no part {parts[wrong][0]}: its parts are"
             f" {dict(enumerate(names))}, and {UNLABELLED} is unknown"
         )
-    return parts.astype(np.int64)
+    return parts.astype(np.int16)
 
 
 def _vector(value: ArrayLike, name: str) -> Array:
@@ -146,10 +163,11 @@ def _vector(value: ArrayLike, name: str) -> Array:
     return vector
 
 
-def _direction(vector: Array, name: str) -> Array:
-    if not (length := np.linalg.norm(vector)) > 0:
-        raise ValueError(f"{name} must not be zero")
-    return vector / length
+@lru_cache(maxsize=1)  # the objects of a cloud share it
+def _level_axes(*up: float) -> Array:
+    if not (length := math.hypot(*up)) > 0:
+        raise ValueError("up must not be zero")
+    return level(np.array(up) / length)
 
 
 def _upright(box: Box) -> Array:

@@ -124,6 +124,13 @@ class CompletionNode(Node):
         else:
             self._statistics.processed(arrival, processor.timings, objects)
             self._check_precision(objects)
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        try:
+            self._processor.pipeline.catch_up()
+        except Exception as error:
+            self._complain(f"Kept older surfaces: {explain(error)}")
 
     def _check_precision(self, objects: list[SceneObject]) -> None:
         if objects and (reach := abs(objects[0].box.center).max()) > FLOAT32_REACH:

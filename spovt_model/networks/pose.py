@@ -73,7 +73,8 @@ class PointNet(nn.Module):
         reach = shape[..., :2].norm(dim=2, keepdim=True)
         x = self.embed(torch.cat([shape, 4 * (points / 4).tanh(), reach, shape[..., 2:].abs()], 2))
         for pooled, own, update in zip(self.pooled, self.own, self.update, strict=True):
-            x = x + update((own(x) + pooled(torch.cat([x.amax(1), context], 1))[:, None]).relu())
+            whole = pooled(torch.cat([x.amax(1), context], 1))[:, None]
+            x = x + update((own(x) + whole).relu_())
         return self.head(torch.cat([self.lift(x).amax(1), context], 1)).float()
 
 

@@ -1,5 +1,6 @@
 """The scene pipeline: crop, track, complete."""
 
+import heapq
 from dataclasses import replace
 from itertools import batched
 from typing import TYPE_CHECKING
@@ -36,6 +37,7 @@ class ScenePipeline:
         self.settings = settings or SceneSettings()
         self.tracker = Tracker()
         self.timings: dict[str, float] = {}
+        self._due: tuple[dict[int, Partial], list[Track], SensorPose] | None = None
         self.check(self.settings)
 
     def check(self, settings: SceneSettings) -> None:
@@ -75,6 +77,8 @@ class ScenePipeline:
                 if len(crop.points) >= settings.completion.min_points and has_extent(crop.points)
             }
         if stamp is not None and settings.tracking.enabled:
+            with timed(self.timings, "complete"):
+                self.catch_up()
             tracks = self._track(crops, partials, pose, stamp)
             ids = [track.id for track in tracks]
             with timed(self.timings, "complete"):
@@ -84,6 +88,16 @@ class ScenePipeline:
             with timed(self.timings, "complete"):
                 completions = self._complete(partials, pose)
         return [self._describe(ids[i], crop, completions.get(i)) for i, crop in enumerate(crops)]
+
+    def catch_up(self) -> None:
+        """Renew the surfaces whose turn it was in the last cloud, for the clouds to come.
+
+        The next cloud would do that first. Calling this in between shortens its wait, and changes
+        no result.
+        """
+        due, self._due = self._due, None
+        if due:
+            self._renew(*due)
 
     def _check_labels(self, crop: Crop) -> None:
         if (names := self.completer.categories.get(crop.category)) is None:
@@ -116,23 +130,28 @@ class ScenePipeline:
     def _refresh(
         self, partials: dict[int, Partial], tracks: list[Track], pose: SensorPose
     ) -> dict[int, Completion]:
-        """An object's shape lasts, so the networks see only those that need it and the stalest."""
-        settings = self.settings.completion
+        """An object's shape lasts. Where there are many, only those without a surface that fits
+        go through the networks now, and the neediest of the others in `catch_up`."""
+        settings, turns = self.settings.completion, self.settings.tracking.refresh
         kept: dict[int, Completion] = {}
-        for index in sorted(partials, key=lambda index: -tracks[index].completed_at):
-            if len(partials) - len(kept) <= self.settings.tracking.refresh:
-                break
-            earlier = tracks[index].recent_completion()
-            if earlier and (
-                out := self.completer.reuse(
-                    earlier, partials[index], settings.num_points, settings.seed
-                )
+        for index, partial in partials.items() if len(partials) > turns else ():
+            if (earlier := tracks[index].recent_completion()) and (
+                out := self.completer.reuse(earlier, partial, settings.num_points, settings.seed)
             ):
                 kept[index] = out
-        fresh = self._complete({i: p for i, p in partials.items() if i not in kept}, pose)
-        for index, completion in fresh.items():
-            tracks[index].remember(completion)
+        missing = {index: partial for index, partial in partials.items() if index not in kept}
+        fresh = self._renew(missing, tracks, pose)
+        due = heapq.nlargest(turns - len(fresh), kept, lambda index: tracks[index].need())
+        self._due = {index: partials[index] for index in due}, tracks, pose
         return kept | fresh
+
+    def _renew(
+        self, partials: dict[int, Partial], tracks: list[Track], pose: SensorPose
+    ) -> dict[int, Completion]:
+        completions = self._complete(partials, pose)
+        for index, completion in completions.items():
+            tracks[index].remember(completion)
+        return completions
 
     def _complete(self, partials: dict[int, Partial], pose: SensorPose) -> dict[int, Completion]:
         settings = self.settings.completion

@@ -99,7 +99,7 @@ class TrackingSettings(Settings):
         limits=(0.0, 1000.0),
     )
     refresh: int = setting(
-        4,
+        2,
         "Objects that go through the networks in each cloud, at the least. "
         "The others keep their last surface while it fits.",
         limits=(0, 100_000),

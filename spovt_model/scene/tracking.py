@@ -17,7 +17,7 @@ UNSTAMPED_STEP = 0.1  # seconds assumed between clouds that bear the same stamp
 REACH = 0.75  # of its diagonal: how far from where it was expected an object is looked for
 LEAST_REACH = 1.0  # metres
 VELOCITY_GAIN = 0.5
-SHELF_LIFE = 1.0  # seconds for which a completion's surface may be used again
+SHELF_LIFE = 2.0  # seconds for which a completion's surface may be used again
 BETTER_VIEW = 1.5  # times as many points, which are worth a new completion
 
 
@@ -40,9 +40,12 @@ class Track:
         self.completed_from = len(self.crop.points)
 
     def recent_completion(self) -> Completion | None:
-        recent = self.time - self.completed_at < SHELF_LIFE
+        return self.completion if self.time - self.completed_at < SHELF_LIFE else None
+
+    def need(self) -> float:
+        """Of a new completion: the last one's age in seconds, and more for a better view."""
         better = len(self.crop.points) > BETTER_VIEW * self.completed_from
-        return self.completion if recent and not better else None
+        return self.time - self.completed_at + better * SHELF_LIFE / 2
 
     def move(self, crop: Crop, position: NDArray[np.float64], time: float) -> None:
         velocity = (position - self.position) / (time - self.time)

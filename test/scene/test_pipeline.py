@@ -75,6 +75,7 @@ def fresh_counts(pipeline, clouds, step=0.1):
     counts = []
     for frame, cloud in enumerate(clouds):
         objects = pipeline.complete(cloud, stamp=frame * step)
+        pipeline.catch_up()
         counts.append(sum(t.completed_at == t.time for t in pipeline.tracker.tracks))
     return counts, objects
 
@@ -86,17 +87,35 @@ def test_tracked_objects_take_turns_in_the_networks(street, completer):
     assert counts == [3, 1, 1, 1]
     ages = sorted(track.time - track.completed_at for track in pipeline.tracker.tracks)
     assert ages == pytest.approx([0, 0.1, 0.2])
-    _, twins = fresh_counts(ScenePipeline(completer, TRUSTING), clouds)
+    always = TRUSTING.updated({"tracking.refresh": 3})
+    _, twins = fresh_counts(ScenePipeline(completer, always), clouds)
     for item, twin in zip(objects, twins, strict=True):
         assert np.median(KDTree(twin.points).query(item.points)[0]) < 0.1
         assert KDTree(clouds[-1].points).query(item.points[item.observed])[0].max() == 0
 
 
-def test_a_surface_is_not_kept_when_old_or_when_much_more_is_seen(street, completer):
+def test_catching_up_between_clouds_changes_no_result(street, completer):
+    clouds = [labelled(street.scan(time / 100)) for time in range(4)]
+    _, objects = fresh_counts(ScenePipeline(completer, TRUSTING), clouds)
+    lazy = ScenePipeline(completer, TRUSTING)
+    twins = [lazy.complete(cloud, stamp=frame * 0.1) for frame, cloud in enumerate(clouds)][-1]
+    for item, twin in zip(objects, twins, strict=True):
+        np.testing.assert_array_equal(item.points, twin.points)
+
+
+def test_an_old_surface_is_not_kept(street, completer):
     never, scan = TRUSTING.updated({"tracking.refresh": 0}), street.scan(0)
-    assert fresh_counts(ScenePipeline(completer, never), [labelled(scan)] * 3, 0.6)[0] == [3, 0, 3]
-    clouds = [labelled(scan[::2]), labelled(scan)]
-    assert fresh_counts(ScenePipeline(completer, never), clouds)[0] == [3, 3]
+    assert fresh_counts(ScenePipeline(completer, never), [labelled(scan)] * 3, 1.1)[0] == [3, 0, 3]
+
+
+def test_an_object_of_which_much_more_is_seen_gets_the_next_turn(street, completer):
+    scan = street.scan(0)
+    for car in (1, 2, 3):
+        pipeline = ScenePipeline(completer, TRUSTING.updated({"tracking.refresh": 1}))
+        thinned = scan[(scan["label"] >> 16 != car) | (np.arange(len(scan)) % 2 == 0)]
+        fresh_counts(pipeline, [labelled(thinned), labelled(scan)])
+        fresh = [t.crop.instance_id for t in pipeline.tracker.tracks if t.completed_at == t.time]
+        assert fresh == [car]
 
 
 def test_a_doubtful_object_is_passed_on_exactly_as_measured(street, completer):
