@@ -40,9 +40,12 @@ class ShapeBank:
         self.points = torch.cat(dense)  # (S, P, 3) float16
         self.parts = torch.cat(parts)  # (S, P) uint8
         self.diagonal = torch.tensor([_diagonal(s.points) for s in shapes], device=device)
-        across = self.points[:, :2048, 1].float().abs()
-        self.body = across.quantile(0.97, 1) / across.amax(1).clamp(min=1e-6)
+        few = self.points[:, :2048].float()
+        along, across, up = (few / few.abs().amax(1, keepdim=True).clamp(min=1e-6)).unbind(2)
+        self.body = across.abs().quantile(0.97, 1)
         """(S,) the share of the width that remains without wing mirrors."""
+        self.rear_cabin = ((along < -0.2) & (up > 0.5)).float().mean(1)
+        """(S,) the share of the surface that is high up and at the rear."""
 
         self.count = torch.tensor([len(group) for group in groups], device=device)
         self.first = self.count.cumsum(0) - self.count
@@ -56,6 +59,15 @@ class ShapeBank:
         count = self.count[group]
         place = (torch.rand(group.shape, device=group.device) * count).long()
         return self.first[group] + torch.minimum(place, count - 1)
+
+    def draw_as_met(self, group: Tensor) -> Tensor:
+        """`draw`, but of two vehicles the one with more of a rear cabin.
+
+        A third of modelled cars are pick-ups, open or made for racing. Few in a street are.
+        """
+        first, second = self.draw(group), self.draw(group)
+        vehicle = self.profiles[group, 4] > 0
+        return second.where(vehicle & (self.rear_cabin[second] > self.rear_cabin[first]), first)
 
     def take(self, index: Tensor) -> tuple[Tensor, Tensor]:
         """Points (B, P, 3) and parts (B, P) of shapes, each starting at a random point."""

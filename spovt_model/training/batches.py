@@ -53,7 +53,7 @@ def draw_batch(simulator: Simulator, config: ModelConfig, size: int, canonical: 
     group = other.where(dice.chance(_IMPOSTORS) & ~paired, category)
     genuine = group == category
     aligned = paired | dice.chance(canonical - 2 / GRAFT_STRIDE) & (genuine | dice.chance(0.3))
-    example = simulator(bank.draw(group), group, aligned)
+    example = simulator(bank.draw(group).where(aligned, bank.draw_as_met(group)), group, aligned)
 
     parts, counts = simulator.most_parts, bank.part_count[category]
     points, given, lengths, _, to_sensor, _ = example.views

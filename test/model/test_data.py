@@ -1,5 +1,7 @@
 """The simulated data: dense shapes, and views that hide what a sensor hides."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -71,6 +73,17 @@ def test_views_lie_on_their_truth_inside_their_box(bank):
     half = example.pose.size / example.pose.scale()[:, None] / 2
     assert torch.allclose(truth.abs().amax(1), half, atol=0.015)
     assert ((example.pose.size[::4, 0] > 3) & (example.pose.size[::4, 0] < 6.6)).all()
+
+
+def test_open_cars_are_met_less_often_than_closed_ones():
+    data = generated_shapes(["car", "chair"], "train", 2)
+    for row in (0, 2):
+        shape = data.shapes[row]
+        kept = (shape.points[:, 0] > 0) | (shape.points[:, 2] < 0.6 * shape.points[:, 2].max())
+        data.shapes[row] = replace(shape, points=shape.points[kept], parts=shape.parts[kept])
+    bank = ShapeBank(data, 2048, torch.device("cpu"))
+    shares = bank.draw_as_met(torch.arange(4000) % 2).bincount() / 2000
+    assert shares.tolist() == pytest.approx([0.25, 0.75, 0.5, 0.5], abs=0.04)
 
 
 def test_a_graft_replaces_one_part_of_the_truth(bank):
