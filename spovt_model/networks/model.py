@@ -64,8 +64,8 @@ class Model(nn.Module):
         bar = labels.outlier_logits.detach().sort(1).values[:, sample.shape[1] // 2, None]
         outlier = labels.outlier_logits > bar.clamp(min=0)
         closest = nearest(points, samples, lengths)
-        cloud = Cloud(points, parts.gather(1, closest), views.lengths)
-        cloud = cloud.without(outlier.gather(1, closest))
+        all_parts = views.parts.where(views.parts >= 0, parts.gather(1, closest))
+        cloud = Cloud(points, all_parts, views.lengths).without(outlier.gather(1, closest))
 
         rank = torch.arange(sample.shape[1], device=sample.device)
         skipped = outlier | (rank >= lengths[:, None])

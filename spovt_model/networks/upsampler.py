@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
+from spovt_model.geometry.neighbours import gather
 from spovt_model.networks.inputs import Cloud
-from spovt_model.networks.layers import MLP, CategoryTable, offset_features
+from spovt_model.networks.layers import MLP, CategoryTable, offset_features, one_hot
 
 _WIDTH = 32
 # Without these limits a few huge surfels spray points over whatever is uncertain, which Chamfer
@@ -27,7 +28,8 @@ class Surface(NamedTuple):
 
 
 class Upsampler(nn.Module):
-    """Places the surfels, then lets each move on to the measured surface or its mirror image."""
+    """Places the surfels. Each may then take its place and its part from the measured surface or
+    its mirror image."""
 
     def __init__(self, width: int, surfels: int, categories: int, parts: int) -> None:
         super().__init__()
@@ -35,7 +37,7 @@ class Upsampler(nn.Module):
         self.split = MLP(width, 2 * width, surfels * (3 + _WIDTH))
         self.hints = MLP(8, _WIDTH)
         self.mix = MLP(_WIDTH, _WIDTH)
-        self.shape = MLP(_WIDTH, 16)
+        self.shape = MLP(_WIDTH, 17)
         self.classes = CategoryTable(categories, parts, _WIDTH)
 
     def forward(self, points: Tensor, features: Tensor, cloud: Cloud, category: Tensor) -> Surface:
@@ -43,16 +45,18 @@ class Upsampler(nn.Module):
         spread, x = self.split(features).unflatten(2, (self.surfels, -1)).split([3, _WIDTH], 3)
         centers = (points[:, :, None] + _at_most(0.05 * spread.float(), _REACH)).flatten(1, 2)
 
-        _, offsets = cloud.nearest_and_mirrored(centers)
+        index, offsets = cloud.nearest_and_mirrored(centers)
         hints = offset_features(offsets, 0.03)
-        x = x.flatten(1, 2) + self.hints(hints.flatten(2))
-        x = (x + self.mix(x.relu())).relu()
-        shift, gates, tangents, _ = self.shape(x).float().split([3, 6, 6, 1], 2)
+        x = (self.hints(hints.flatten(2)).view_as(x) + x).flatten(1, 2)
+        x = (x + self.mix(x.relu())).relu_()
+        shift, gates, tangents, trust = self.shape(x).float().split([3, 6, 6, 2], 2)
         pull = gates.unflatten(2, (2, 3)).sigmoid() * offsets * hints[..., 3:]
+        logits = (x @ self.classes(category).mT).float()
+        votes = one_hot(gather(cloud.parts, index), logits.shape[2]) * hints[..., 3:]
         return Surface(
             centers + 0.01 * shift + pull.sum(2),
             _at_most(0.02 * tangents.unflatten(2, (2, 3)), _RADIUS),
-            (x @ self.classes(category).mT).float(),
+            logits + (2 * (1 + trust[..., None]) * votes).sum(2),
         )
 
 

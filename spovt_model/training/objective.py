@@ -104,7 +104,7 @@ class Objective(nn.Module):
 
         labels = _cross_entropy(surface.part_logits, parts.gather(1, match)).mean(1)
         error = (there.mean(1) + back.mean(1)).detach() / 2
-        return error, 40 * (penalty(there) + penalty(back)), 0.6 * labels
+        return error, 40 * (penalty(there) + penalty(back)), labels
 
 
 def working_pose(estimate: Pose, example: Example, genuine: Tensor) -> Pose:
