@@ -132,9 +132,12 @@ def _edited(code: Code, batch: Batch) -> Code:
 
 
 def _cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
-    """(B, N), with more weight on an object's small parts, which count as much in mIoU."""
+    """(B, N), with more weight on an object's small parts, which count as much in mIoU.
+
+    Under a higher power they grow into their neighbours.
+    """
     member = one_hot(labels, logits.shape[2]).float()
-    weights = member * (member.mean(1, keepdim=True) + 0.02).rsqrt()
+    weights = member * (member.mean(1, keepdim=True) + 0.02) ** -0.25
     weights = weights / weights.sum(2, keepdim=True).mean(1, keepdim=True)
     return -(logits.log_softmax(2).clamp(min=-30) * weights).sum(2)
 
