@@ -1,4 +1,5 @@
 import json
+import platform
 import signal
 import subprocess
 import sys
@@ -172,3 +173,17 @@ def test_a_pickle_is_refused(tmp_path):
     torch.save({"weight": torch.ones(3)}, tmp_path / "model.pt")
     with pytest.raises(ValueError, match="not a safetensors file"):
         load_model(tmp_path / "model.pt")
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the setting is glibc's")
+def test_freed_memory_is_reused_without_page_faults():
+    program = """
+import resource
+from spovt_model.training.heap import keep_freed_memory
+keep_freed_memory()
+for _ in range(3):
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    len(b"x" * 100_000_000)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", program])) < 10
