@@ -25,6 +25,8 @@ STAGES = (
     replace(COMPLETION, steps=2565),
     replace(POSE, steps=8092),
     replace(COMPLETION, steps=2383),
+    replace(POSE, steps=16053),
+    replace(COMPLETION, steps=5688),
 )
 
 
