@@ -57,7 +57,9 @@ def train(config: TrainConfig) -> Model:
                 read_shapes(config.data, config.categories, "val", views), dense, device
             )
             reporter = Reporter(trainer, Validation(held_out, model, views))
-        torch.manual_seed(hash((config.seed, rank, progress.step)))
+        # With the weights in the seed, a run that goes on from a model sees views new to it.
+        weights = sum(weight.sum().item() for weight in model.parameters())
+        torch.manual_seed(hash((config.seed, rank, weights)))
         _run(trainer, progress, reporter)
         return model
 

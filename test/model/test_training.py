@@ -187,3 +187,13 @@ for _ in range(3):
 print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
 """
     assert int(subprocess.check_output([sys.executable, "-c", program])) < 10
+
+
+def test_a_run_that_goes_on_from_a_model_sees_new_views(tmp_path):
+    def seed_of(name, start=None):
+        train(replace(TINY, out=tmp_path / name, steps=2, validations=1, start_from=start))
+        return torch.initial_seed()
+
+    first = seed_of("first")
+    assert seed_of("again") == first
+    assert seed_of("second", str(tmp_path / "first" / MODEL)) != first
