@@ -1,6 +1,7 @@
 """The shipped weights' recipe: `python scripts/train_shipped.py --data DATA`."""
 
 from dataclasses import replace
+from math import ceil
 from pathlib import Path
 
 import tyro
@@ -9,6 +10,7 @@ from spovt_model.training.config import TrainConfig
 from spovt_model.training.heap import keep_freed_memory
 from spovt_model.training.loop import CHECKPOINT, MODEL, train
 
+MOST_SHAPES = 4000  # more than any category has
 ALL = TrainConfig(batch=32, dense_points=8192, max_shapes=1000, validations=6)
 POSE = replace(
     ALL, networks="pose", batch=80, dense_points=6144, canonical_share=0, learning_rate=0.0016
@@ -27,6 +29,8 @@ STAGES = (
     replace(COMPLETION, steps=2383),
     replace(POSE, steps=16053),
     replace(COMPLETION, steps=5688),
+    replace(POSE, steps=6714, max_shapes=None, learning_rate=0.0008),
+    replace(COMPLETION, steps=2022, max_shapes=None, learning_rate=0.0006),
 )
 
 
@@ -43,7 +47,7 @@ def main(data: Path, out: Path = Path("runs/shipped"), share: float = 1) -> None
     for number, stage in enumerate(STAGES, 1):
         print(f"Stage {number} of {len(STAGES)}: {stage.networks}")
         folder = out / str(number)
-        steps, shapes = (max(round(share * n), 1) for n in (stage.steps, stage.max_shapes))
+        steps, shapes = ceil(share * stage.steps), ceil(share * (stage.max_shapes or MOST_SHAPES))
         train(
             replace(stage, data=data, out=folder, start_from=start, steps=steps, max_shapes=shapes)
         )

@@ -152,8 +152,8 @@ def _labeler_loss(labels: Labels, example: Example, sample: Tensor) -> Tensor:
 
 
 def _confidence_loss(decoded: Decoded, error: Tensor, batch: Batch) -> Tensor:
-    """Impostors are rare, so each counts three times."""
+    """Impostors get no extra weight, so the logit gives the odds at their share of the views."""
     genuine = batch.genuine.float()
     kind = F.binary_cross_entropy_with_logits(decoded.genuine_logit, genuine, reduction="none")
     size = (decoded.log_error - error.log()).abs() * genuine
-    return (0.3 * kind * (3 - 2 * genuine) + 0.1 * size) * ~batch.withheld.any(1)
+    return (0.4 * kind + 0.1 * size) * ~batch.withheld.any(1)
