@@ -29,8 +29,8 @@ STAGES = (
     replace(COMPLETION, steps=2383),
     replace(POSE, steps=16053),
     replace(COMPLETION, steps=5688),
-    replace(POSE, steps=6714, max_shapes=None, learning_rate=0.0008),
-    replace(COMPLETION, steps=2022, max_shapes=None, learning_rate=0.0006),
+    replace(POSE, steps=6714, max_shapes=MOST_SHAPES, learning_rate=0.0008),
+    replace(COMPLETION, steps=2022, max_shapes=MOST_SHAPES, learning_rate=0.0006),
 )
 
 
@@ -47,7 +47,7 @@ def main(data: Path, out: Path = Path("runs/shipped"), share: float = 1) -> None
     for number, stage in enumerate(STAGES, 1):
         print(f"Stage {number} of {len(STAGES)}: {stage.networks}")
         folder = out / str(number)
-        steps, shapes = ceil(share * stage.steps), ceil(share * (stage.max_shapes or MOST_SHAPES))
+        steps, shapes = ceil(share * stage.steps), ceil(share * stage.max_shapes)
         train(
             replace(stage, data=data, out=folder, start_from=start, steps=steps, max_shapes=shapes)
         )
